@@ -1,0 +1,159 @@
+package value
+
+import (
+	"iter"
+	"slices"
+)
+
+// indexFrom is the size at which a hash look-up beats a scan of the names.
+const indexFrom = 12
+
+// Keys are the field names of an object, in order. Objects of one shape, such
+// as the rows of a table, share them.
+type Keys struct {
+	names []string
+	index map[string]int
+}
+
+// NewKeys makes the keys for names, which must all differ.
+func NewKeys(names ...string) *Keys {
+	k := &Keys{names: make([]string, 0, len(names))}
+	for _, name := range names {
+		k.add(name)
+	}
+	return k
+}
+
+func (k *Keys) add(name string) {
+	k.names = append(k.names, name)
+	switch {
+	case k.index != nil:
+		k.index[name] = len(k.names) - 1
+	case len(k.names) == indexFrom:
+		k.index = make(map[string]int, cap(k.names))
+		for i, n := range k.names {
+			k.index[n] = i
+		}
+	}
+}
+
+// Names returns the names in order. The caller must not change them.
+func (k *Keys) Names() []string { return k.names }
+
+// Index returns the position of name, or -1.
+func (k *Keys) Index(name string) int {
+	if k.index == nil {
+		return slices.Index(k.names, name)
+	}
+	if i, ok := k.index[name]; ok {
+		return i
+	}
+	return -1
+}
+
+// Object is a set of named fields that keeps its order. A nil *Object reads as
+// an empty one.
+type Object struct {
+	Keys   *Keys
+	Values []Value // one for each key
+}
+
+// Field is one name of an object with its value.
+type Field struct {
+	Name  string
+	Value Value
+}
+
+// ObjectOf makes an object. Of two fields with one name, the last one's value
+// stands in the first one's place.
+func ObjectOf(fields ...Field) *Object {
+	var b Builder
+	for _, f := range fields {
+		b.Set(f.Name, f.Value)
+	}
+	return b.Object()
+}
+
+// TypeName implements Value.
+func (*Object) TypeName() string { return "an object" }
+
+// Len is the number of fields.
+func (o *Object) Len() int { return len(o.Names()) }
+
+// Names returns the field names in order. The caller must not change them.
+func (o *Object) Names() []string {
+	if o == nil {
+		return nil
+	}
+	return o.Keys.names
+}
+
+// Lookup returns a field, and whether the object has it.
+func (o *Object) Lookup(name string) (Value, bool) {
+	if o != nil {
+		if i := o.Keys.Index(name); i >= 0 {
+			return o.Values[i], true
+		}
+	}
+	return nil, false
+}
+
+// Get returns a field, or null.
+func (o *Object) Get(name string) Value {
+	v, _ := o.Lookup(name)
+	return v
+}
+
+// All yields the fields in order.
+func (o *Object) All() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		for i, name := range o.Names() {
+			if !yield(name, o.Values[i]) {
+				return
+			}
+		}
+	}
+}
+
+// With returns a copy with one field replaced, or added at the end.
+func (o *Object) With(name string, v Value) *Object {
+	var b Builder
+	for n, old := range o.All() {
+		b.Set(n, old)
+	}
+	b.Set(name, v)
+	return b.Object()
+}
+
+// Builder makes an object whose names are not known in advance. The zero
+// Builder is empty and ready.
+type Builder struct {
+	keys   Keys
+	values []Value
+}
+
+// Lookup returns a field set so far.
+func (b *Builder) Lookup(name string) (Value, bool) {
+	if i := b.keys.Index(name); i >= 0 {
+		return b.values[i], true
+	}
+	return nil, false
+}
+
+// Set adds a field, or replaces its value in place.
+func (b *Builder) Set(name string, v Value) {
+	if i := b.keys.Index(name); i >= 0 {
+		b.values[i] = v
+		return
+	}
+	b.keys.add(name)
+	b.values = append(b.values, v)
+}
+
+// Object returns what was built, and leaves the builder empty.
+func (b *Builder) Object() *Object {
+	keys := b.keys
+	o := &Object{Keys: &keys, Values: b.values}
+	*b = Builder{}
+	return o
+}
