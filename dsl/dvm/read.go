@@ -1,0 +1,120 @@
+package dvm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/dsl/format/csv"
+	"github.com/weirflow/weir/dsl/value"
+)
+
+// maxProblems is where reading a broken file gives up.
+const maxProblems = 20
+
+// Problem is a mistake at a line of a DVM's file.
+type Problem struct {
+	Line            int
+	Summary, Detail string
+}
+
+// Read loads an Oracle .dvm file, if fileName ends so, and otherwise a CSV file
+// or an Oracle Integration export. The table is never nil, but with any Problem
+// it lacks rows and must not serve messages.
+func Read(fileName string, data []byte, shape Shape) (*Table, []Problem) {
+	l := &loader{table: Empty(shape)}
+	l.readCSV(data)
+	return l.table, l.problems
+}
+
+// loader builds a table from the rows of a file.
+type loader struct {
+	table    *Table
+	lines    []int // of each row
+	problems []Problem
+}
+
+func (l *loader) problem(line int, summary, detail string, args ...any) {
+	l.problems = append(l.problems, Problem{line, summary, fmt.Sprintf(detail, args...)})
+}
+
+// failure reports an error of a parser, at the line that it names.
+func (l *loader) failure(summary string, err error) {
+	cause, line := err.Error(), 1
+	if e, ok := errors.AsType[*value.Error](err); ok {
+		if at, err := value.AsInt(e.Details.Get("line")); err == nil {
+			line = at
+		}
+		cause = strings.TrimPrefix(e.Message, fmt.Sprintf("line %d: ", line))
+	}
+	l.problem(line, summary, "%s%s.", strings.ToUpper(cause[:1]), cause[1:])
+}
+
+func (l *loader) givenUp() bool { return len(l.problems) >= maxProblems || len(l.lines) > MaxRows }
+
+// start makes the table, once the file has said what the shape left open.
+func (l *loader) start(shape Shape) bool {
+	l.table = Empty(shape)
+	named := slices.DeleteFunc(append([]string{shape.Key, shape.PassTo}, shape.Qualifiers...), func(name string) bool { return name == "" })
+	if err := l.table.checkColumns(slices.Values(named)); err != nil {
+		l.failure("Invalid DVM header", err)
+		return false
+	}
+	return true
+}
+
+func (l *loader) add(line int, values []value.Value) {
+	t := l.table
+	row := &value.Object{Keys: t.keys, Values: values}
+	if t.key >= 0 && cell(row, t.key) == "" {
+		l.problem(line, "DVM row without a key", "This row's %s is empty, so no look-up can find it. Fill it in, or remove the row.", t.shape.Key)
+		return
+	}
+	switch earlier := t.add(row); {
+	case earlier == nil:
+		if l.lines = append(l.lines, line); len(l.lines) > MaxRows {
+			l.problem(line, "DVM too large", "A DVM may have at most %d rows. Keep a larger table in a database.", MaxRows)
+		}
+	case !slices.Equal(earlier.Values, values):
+		l.problem(line, "Two DVM rows for one key", "Line %d already has a different row for %s = %s. Remove one of them.",
+			l.lines[slices.Index(t.rows, value.Value(earlier))], t.shape.Key, value.Quote(cell(row, t.key)))
+	}
+}
+
+func (l *loader) readCSV(data []byte) {
+	shape := l.table.shape
+	dialect := &csv.Format{Columns: shape.Columns, Encoding: shape.Encoding, Delimiter: shape.Delimiter}
+	if err := dialect.Prepare(); err != nil {
+		l.failure("Invalid DVM", err)
+		return
+	}
+	records := dialect.Open(bytes.NewReader(data))
+	columns, err := records.Columns()
+	switch {
+	case errors.Is(err, io.EOF):
+		l.problem(1, "Invalid DVM header", "The file is empty. It needs a header line that names the columns: %s.", strings.Join(shape.Columns, ","))
+		return
+	case err != nil:
+		l.failure("Invalid DVM header", err)
+		return
+	}
+	if shape.Columns = columns; !l.start(shape) {
+		return
+	}
+	for !l.givenUp() {
+		switch record, err := records.Next(); {
+		case errors.Is(err, io.EOF):
+			return
+		case err != nil:
+			l.failure("Invalid DVM row", err)
+			return
+		case record.Err != nil:
+			l.failure("Invalid DVM row", record.Err)
+		default:
+			l.add(record.Line, record.Value.(*value.Object).Values)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+// Package charset reads and writes the character encodings of flat files.
+package charset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/weirflow/weir/dsl/value"
+)
+
+// Charset is a character encoding. The zero Charset is UTF-8.
+type Charset struct {
+	name     string
+	encoding encoding.Encoding // nil for UTF-8; never writes a byte order mark
+	mark     string            // the byte order mark that starts a written file
+}
+
+// Lookup finds an encoding by its IANA name. "" is UTF-8, and "utf-8-bom" is
+// UTF-8 written with the byte order mark that Excel needs.
+func Lookup(name string) (Charset, error) {
+	switch strings.ToLower(name) {
+	case "", "utf-8":
+		return Charset{}, nil
+	case "utf-8-bom":
+		return Charset{mark: "\uFEFF"}, nil
+	case "utf-16":
+		return Charset{name, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "\xFF\xFE"}, nil
+	}
+	found, err := ianaindex.IANA.Encoding(name)
+	if err != nil || found == nil {
+		return Charset{}, fmt.Errorf(`the encoding %q is not known; use a name such as "utf-8", "utf-16", "windows-1252", "iso-8859-15" or "ibm037"`, name)
+	}
+	return Charset{name: name, encoding: found}, nil
+}
+
+// NewReader decodes r. A byte order mark overrules the encoding, and is dropped.
+// What it yields has yet to pass Check.
+func (c Charset) NewReader(r io.Reader) io.Reader {
+	var decoder transform.Transformer = transform.Nop
+	if c.encoding != nil {
+		decoder = c.encoding.NewDecoder()
+	}
+	return transform.NewReader(r, unicode.BOMOverride(decoder))
+}
+
+// Check says what is wrong, if decoded text shows that the file is in another encoding.
+func (c Charset) Check(decoded []byte) error {
+	switch {
+	case bytes.IndexByte(decoded, 0) >= 0:
+		return errors.New(`it holds a zero byte; if the file is UTF-16 with no byte order mark, set encoding = "utf-16le" or "utf-16be"`)
+	case c.encoding != nil && bytes.ContainsRune(decoded, utf8.RuneError):
+		return fmt.Errorf("it holds bytes that are not %s; set encoding to the one that the file was saved in", c.name)
+	case !utf8.Valid(decoded):
+		return errors.New(`it holds bytes that are not UTF-8; save the file as UTF-8, or name its encoding, such as encoding = "windows-1252"`)
+	}
+	return nil
+}
+
+// AppendMark writes the byte order mark, if the encoding has one.
+func (c Charset) AppendMark(dst []byte) []byte { return append(dst, c.mark...) }
+
+// EncodeFrom encodes the UTF-8 at dst[start:]. A character that the encoding
+// lacks is the error unwritable.
+func (c Charset) EncodeFrom(dst []byte, start int) ([]byte, error) {
+	if c.encoding == nil {
+		return dst, nil
+	}
+	encoded, done, err := transform.Bytes(c.encoding.NewEncoder(), dst[start:])
+	if err != nil {
+		lacking, _ := utf8.DecodeRune(dst[start+done:])
+		return dst[:start], value.Errorf(value.Unwritable, "the encoding %s has no character %q", c.name, lacking)
+	}
+	return append(dst[:start], encoded...), nil
+}
