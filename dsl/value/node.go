@@ -17,6 +17,9 @@ const (
 	Fields               // a document with no root, such as a flist
 )
 
+// SchemaInstance is the namespace of xsi:nil and xsi:type.
+const SchemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
+
 // Namespace is a namespace as a document spells it.
 type Namespace struct{ Prefix, URI string }
 
@@ -69,6 +72,15 @@ func (n *Node) URI() string {
 		return ""
 	}
 	return n.Space.URI
+}
+
+// MarksNil reports whether the node is the attribute xsi:nil, and true.
+func (n *Node) MarksNil() bool {
+	if n.Kind != Attribute || n.Local != "nil" || n.URI() != SchemaInstance {
+		return false
+	}
+	marked, _ := AsBool(Text(n.Text)) // anything else marks nothing
+	return marked
 }
 
 // Value is what a path that selects n gives.
