@@ -3,12 +3,14 @@ package builtin
 
 import (
 	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/format/csv"
+	"github.com/weirflow/weir/dsl/format/flist"
 	"github.com/weirflow/weir/dsl/format/json"
 	"github.com/weirflow/weir/dsl/format/text"
 	"github.com/weirflow/weir/dsl/format/xml"
 )
 
-var formats = []format.Format{xml.Format{}, json.Format{}, json.Lines{}, text.Format{}}
+var formats = []format.Format{xml.Format{}, json.Format{}, json.Lines{}, &csv.Format{}, flist.Format{}, text.Format{}}
 
 // Named returns the format of a kind, with its default settings.
 func Named(kind string) (format.Format, bool) {

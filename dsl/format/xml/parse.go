@@ -105,7 +105,7 @@ func (p *parser) startTag(n *value.Node) (written string, empty bool, err error)
 	case p.depth >= format.MaxDepth:
 		return "", false, p.tooLarge("elements nest deeper than the limit of %d levels", format.MaxDepth)
 	case p.nodes > format.MaxNodes:
-		return "", false, p.tooLarge("there are more elements and attributes than the limit of %d", format.MaxNodes)
+		return "", false, p.tooManyNodes()
 	}
 	p.pos++
 	name, ok := p.qname()
@@ -268,6 +268,10 @@ func (p *parser) failAt(pos int, cause string, args ...any) error {
 
 func (p *parser) tooLarge(cause string, limit int) error {
 	return p.origin.After(p.src[:p.pos]).Errorf(value.TooLarge, formatName, cause, limit)
+}
+
+func (p *parser) tooManyNodes() error {
+	return p.tooLarge("there are more elements and attributes than the limit of %d", format.MaxNodes)
 }
 
 func (p *parser) expected(what string) error {

@@ -27,6 +27,14 @@ var (
 // View is data as a string, without a copy. data must not change afterwards.
 func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
+// CheckSize refuses a message that is too large to parse.
+func CheckSize(data []byte) error {
+	if len(data) > format.MaxSize {
+		return value.Errorf(value.TooLarge, "the message has %d bytes, and the limit is %d MB", len(data), format.MaxSize>>20)
+	}
+	return nil
+}
+
 // Charset says how the bytes of a message are to be read.
 type Charset struct {
 	Encoding encoding.Encoding // nil for UTF-8
@@ -49,8 +57,8 @@ func ByMark(head []byte) Charset {
 // Decode returns a whole message as UTF-8. Bytes that mean nothing in the
 // charset come out as invalid UTF-8, for the parser to refuse in their place.
 func (c Charset) Decode(data []byte) (string, error) {
-	if len(data) > format.MaxSize {
-		return "", value.Errorf(value.TooLarge, "the message has %d bytes, and the limit is %d MB", len(data), format.MaxSize>>20)
+	if err := CheckSize(data); err != nil {
+		return "", err
 	}
 	data = data[c.Mark:]
 	if c.Encoding == nil {
