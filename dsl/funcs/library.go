@@ -1,6 +1,13 @@
 package funcs
 
-import "github.com/weirflow/weir/dsl/value"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/dsl/value"
+)
 
 // Limits on what one call may make, so that no message can exhaust memory.
 const (
@@ -17,7 +24,17 @@ type Group struct {
 
 var groups = []Group{
 	{"Missing values and types", presenceFuncs},
+	{"Text", textFuncs},
+	{"Formatting", formatFuncs},
+	{"Patterns", patternFuncs},
+	{"Numbers", numberFuncs},
+	{"Lists", listFuncs},
+	{"Sets, order and groups", setFuncs},
+	{"Objects", objectFuncs},
 	{"Documents and tables", documentFuncs},
+	{"Times", timeFuncs},
+	{"Encodings", encodingFuncs},
+	{"Hashes and ids", hashFuncs},
 }
 
 var byName = func() map[string]*Func {
@@ -119,4 +136,26 @@ func checkSize(bytes int) error {
 		return value.Errorf(value.TooLarge, "the result would be longer than %d MB", MaxText>>20)
 	}
 	return nil
+}
+
+func tooManyItems() error {
+	return value.Errorf(value.TooLarge, "the result would have more than %d items", MaxItems)
+}
+
+// atItem says which item of a list an error is about.
+func atItem(position int, err error) error {
+	placed := *value.AsError(err)
+	placed.Message = fmt.Sprintf("item [%d]: %s", position, placed.Message)
+	return &placed
+}
+
+// choice makes the parser of an argument that is one of a few words.
+func choice[T any](choices map[string]T) func(string) (T, error) {
+	return func(word string) (T, error) {
+		chosen, ok := choices[word]
+		if !ok {
+			return chosen, badArgument("%s is none of %s", value.Quote(word), strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
+		}
+		return chosen, nil
+	}
 }

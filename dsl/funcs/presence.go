@@ -60,12 +60,7 @@ var presenceFuncs = []*Func{
 		Name: "tolist", Params: []Param{nullable("value", Any)}, Returns: List,
 		Help:     "A list or a selection of elements as a list. Null is an empty list, and any other value a list of one.",
 		Examples: []Example{{`tolist(null)`, `[]`}, {`tolist("a")`, `["a"]`}, {`tolist([1, 2])`, `[1, 2]`}},
-		Call: pure(func(a arguments) (value.Value, error) {
-			if a[0] != nil && !isMany(a[0]) {
-				return value.List{a[0]}, nil
-			}
-			return value.AsList(a[0])
-		}),
+		Call:     pure(func(a arguments) (value.Value, error) { return spread(a[0]), nil }),
 	},
 }
 
@@ -77,12 +72,12 @@ func conversion(name string, to Type, help string, example Example) *Func {
 	}
 }
 
-func isMany(v value.Value) bool {
-	switch v.(type) {
-	case value.List, value.Nodes:
-		return true
+// spread is the items of a list or a selection, or else the one value.
+func spread(v value.Value) value.List {
+	if items, err := value.AsList(v); err == nil {
+		return items
 	}
-	return false
+	return value.List{v}
 }
 
 func typeOf(v value.Value) value.Text {
