@@ -105,6 +105,8 @@ type Decl struct {
 	Range hcl.Range
 	// Path is the address: bundle labels, for_each keys and the label, joined by dots.
 	Path string
+	// Dir is the site's folder on disk.
+	Dir string
 	// Settings is what was written, or defaulted, in order. Plans compare it.
 	Settings []Setting
 }

@@ -1,0 +1,132 @@
+package sqldb
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/connection/link"
+)
+
+// sqliteOptions: a write-ahead log lets a job write while it streams rows. The
+// wait for a lock is short because nothing can interrupt it; attempt repeats it.
+const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(50)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(on)"
+
+type sqliteFlavour struct{ conn sqliteDescriber }
+
+type sqliteDescriber interface {
+	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+}
+
+func dialSQLite(c *link.Call, dir, path string) (session, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqliteOptions
+	var conn driver.Conn
+	err := sqliteFlavour{}.attempt(c, func() (err error) {
+		conn, err = new(sqlite.Driver).Open(name)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return newDriverSession(conn, sqliteFlavour{conn.(sqliteDescriber)}), nil
+}
+
+func (sqliteFlavour) attempt(c *link.Call, do func() error) error {
+	for {
+		err := do()
+		if said, ok := errors.AsType[*sqlite.Error](err); !ok || said.Code()&0xff != codes.SQLITE_BUSY {
+			return err
+		}
+		select {
+		case <-c.Done():
+			return err
+		case <-time.After(time.Millisecond):
+		}
+	}
+}
+
+// text keeps the driver from reading text as a time, which it does, losing its
+// form and guessing its zone, in columns declared as dates. A column under a
+// unary plus has the same value and no declared type.
+func (f sqliteFlavour) text(s *Statement, query bool) (string, error) {
+	text := s.rewrite(func(int, int) string { return " ? " })
+	if !query {
+		return text, nil
+	}
+	columns, err := f.conn.ColumnInfo(text)
+	if err != nil || !slices.ContainsFunc(columns, declaredAsDate) {
+		return text, err
+	}
+	inner, outer := make([]string, len(columns)), make([]string, len(columns))
+	for i, column := range columns {
+		inner[i] = "c" + strconv.Itoa(i)
+		outer[i] = inner[i] + " AS " + SQLite.Quote(column.Name)
+		if declaredAsDate(column) {
+			outer[i] = "+" + outer[i]
+		}
+	}
+	text = fmt.Sprintf("WITH weir_rows(%s) AS (\n%s\n) SELECT %s FROM weir_rows", strings.Join(inner, ", "), text, strings.Join(outer, ", "))
+	if _, err := f.conn.ColumnInfo(text); err != nil {
+		return "", errors.New("it returns a column declared as a date; cast that to text")
+	}
+	return text, nil
+}
+
+func declaredAsDate(column sqlite.ColumnInfo) bool {
+	return slices.Contains([]string{"DATE", "DATETIME", "TIMESTAMP"}, strings.ToUpper(column.DeclType))
+}
+
+// argument gives a decimal as text, SQLite's only exact form of one.
+func (sqliteFlavour) argument(v value.Value) (driver.Value, error) {
+	switch v := v.(type) {
+	case nil:
+		return nil, nil
+	case value.Bool:
+		return bool(v), nil
+	case value.Number:
+		if whole, err := strconv.ParseInt(string(v), 10, 64); err == nil {
+			return whole, nil
+		}
+	}
+	return value.AsText(v)
+}
+
+func (sqliteFlavour) reader(rows driver.Rows, column int) cellReader {
+	if !strings.HasPrefix(columnType(rows, column), "BOOL") {
+		return readCell
+	}
+	return func(cell driver.Value) (value.Value, error) {
+		if n, ok := cell.(int64); ok && (n == 0 || n == 1) {
+			return value.Bool(n == 1), nil
+		}
+		return readCell(cell)
+	}
+}
+
+func (sqliteFlavour) explain(c *link.Call, err error) *value.Error {
+	said, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return nil
+	}
+	code := Failed
+	switch said.Code() & 0xff {
+	case codes.SQLITE_CONSTRAINT:
+		code = Constraint
+	case codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+		code = BadData
+	}
+	return refusal(c, code, strconv.Itoa(said.Code()), said.Error())
+}

@@ -1,0 +1,162 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"strconv"
+
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/connection/link"
+)
+
+// Tx is a transaction, for one goroutine at a time. On every database, a failed
+// statement spoils it: nothing more runs and it cannot commit, unless the
+// statement ran inside Savepoint.
+type Tx struct {
+	db      *DB
+	session session // nil once it has ended
+	spoiled error
+	depth   int
+}
+
+// Begin starts a transaction, which the caller must end with Commit or Rollback.
+// It outlives ctx. SQLite runs one at a time, and the others wait.
+func (db *DB) Begin(ctx context.Context) (*Tx, error) {
+	c := db.link.Continue(ctx)
+	defer c.End()
+	s, err := db.pool.Get(c)
+	if err != nil {
+		return nil, c.Fail("connect", err)
+	}
+	if err := s.begin(c); err != nil {
+		db.pool.Discard(s)
+		return nil, c.Fail("begin a transaction", err)
+	}
+	return &Tx{db: db, session: s}, nil
+}
+
+// Exec implements Runner.
+func (tx *Tx) Exec(ctx context.Context, s *Statement, binds *value.Object) (int64, error) {
+	return execOne(ctx, tx, Execution{s, binds})
+}
+
+// Query implements Runner.
+func (tx *Tx) Query(ctx context.Context, s *Statement, binds *value.Object) iter.Seq2[*value.Object, error] {
+	return stream(ctx, tx, Execution{s, binds})
+}
+
+// Batch runs statements in order, on PostgreSQL in one round trip, and returns
+// how many rows each changed. After an error, executions[len(counts)] is the one
+// that failed. The rate limit counts a batch as one call.
+func (tx *Tx) Batch(ctx context.Context, executions []Execution) (counts []int64, err error) {
+	return execAll(ctx, tx, executions)
+}
+
+// Err is nil while the transaction can go on.
+func (tx *Tx) Err() error {
+	switch {
+	case tx.session == nil:
+		return tx.db.link.Errorf(value.Technical, Failed, "the transaction has ended")
+	case tx.spoiled != nil:
+		return tx.db.link.Errorf(value.Technical, Failed, "the transaction cannot go on after this error: %v", tx.spoiled)
+	}
+	return nil
+}
+
+func (tx *Tx) with(ctx context.Context, do func(*link.Call, session) error) error {
+	if err := tx.Err(); err != nil {
+		return err
+	}
+	c, err := tx.db.link.Begin(ctx)
+	if err == nil {
+		defer c.End()
+		err = c.Fail("run the statement", do(c, tx.session))
+	}
+	tx.spoiled = err
+	return err
+}
+
+// Savepoint runs do. If that fails, what it did is undone, its error is returned,
+// and the transaction goes on, unless the session was lost: see Err. Savepoints nest.
+func (tx *Tx) Savepoint(ctx context.Context, do func() error) error {
+	if err := tx.Err(); err != nil {
+		return err
+	}
+	tx.depth++
+	defer func() { tx.depth-- }()
+	name := "SAVEPOINT weir_" + strconv.Itoa(tx.depth)
+	if err := tx.control(ctx, name); err != nil {
+		return err
+	}
+	failure := do()
+	if failure == nil {
+		failure = tx.Err()
+	}
+	if tx.session == nil {
+		return failure
+	}
+	var closing []string
+	if failure != nil {
+		closing = append(closing, "ROLLBACK TO "+name)
+	}
+	if tx.db.dialect != Oracle { // which has no RELEASE, and reuses the name
+		closing = append(closing, "RELEASE "+name)
+	}
+	if err := tx.control(ctx, closing...); failure == nil {
+		return err
+	}
+	return failure
+}
+
+// control runs weir's own statements, whose outcome decides whether the transaction is sound.
+func (tx *Tx) control(ctx context.Context, texts ...string) error {
+	c := tx.db.link.Continue(ctx)
+	defer c.End()
+	executions := make([]Execution, len(texts))
+	for i, text := range texts {
+		executions[i].Statement = &Statement{text: text}
+	}
+	_, err := tx.session.exec(c, executions)
+	tx.spoiled = c.Fail("use a savepoint", err)
+	return tx.spoiled
+}
+
+// Commit ends the transaction. After an error nothing was committed, unless its
+// code is CommitUnknown.
+func (tx *Tx) Commit(ctx context.Context) error {
+	defer tx.Rollback()
+	if err := tx.Err(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return tx.db.link.Errorf(value.Technical, link.Cancelled, "cannot commit: %v", err)
+	}
+	// Once it is sent, waiting for the answer is better than not knowing it.
+	err := tx.end(context.WithoutCancel(ctx), true)
+	if err != nil && !errors.As(err, new(*value.Error)) {
+		return tx.db.link.Errorf(value.Technical, CommitUnknown, "the database did not say whether it committed: %v", err)
+	}
+	return err
+}
+
+// Rollback undoes the transaction, unless it has ended. It cannot fail: a session
+// that does not answer is closed, to the same effect.
+func (tx *Tx) Rollback() {
+	if tx.session != nil {
+		_ = tx.end(context.Background(), false)
+	}
+}
+
+func (tx *Tx) end(ctx context.Context, commit bool) error {
+	c := tx.db.link.Continue(ctx)
+	defer c.End()
+	s := tx.session
+	tx.session = nil
+	if err := s.end(c, commit); err != nil {
+		tx.db.pool.Discard(s)
+		return err
+	}
+	tx.db.release(s)
+	return nil
+}
