@@ -1,0 +1,119 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+)
+
+// StateWrite sets one key of a state. Keys and values may hold any bytes.
+type StateWrite struct {
+	State, Key string
+	Value      []byte    // nil deletes the key
+	Expires    time.Time // zero for never
+}
+
+const unexpired = `(expires = 0 OR expires > ?)`
+
+// writeState keeps the last write to each key.
+func (tx *Tx) writeState(ctx context.Context, writes []StateWrite) error {
+	// Replicas that lock rows in one order cannot deadlock.
+	byKey := func(a, b StateWrite) int { return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.Key, b.Key)) }
+	slices.SortStableFunc(writes, byKey)
+	var rows [][]any
+	deleted := map[string][]any{}
+	for i, w := range writes {
+		if i+1 < len(writes) && byKey(w, writes[i+1]) == 0 {
+			continue
+		}
+		if w.Value == nil {
+			deleted[w.State] = append(deleted[w.State], IndexKey(w.Key))
+			continue
+		}
+		var longKey []byte
+		if len(w.Key) > maxIndexed {
+			longKey = []byte(w.Key)
+		}
+		rows = append(rows, []any{w.State, IndexKey(w.Key), longKey, w.Expires, w.Value})
+	}
+	for state, keys := range deleted {
+		for chunk := range slices.Chunk(keys, rowsPerStatement) {
+			_, err := tx.exec(ctx, `DELETE FROM weir_state WHERE state = ? AND key IN `+marks(len(chunk)), append([]any{state}, chunk...))
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return tx.Insert(ctx, `INSERT INTO weir_state (state, key, long_key, expires, value) VALUES {rows}
+		ON CONFLICT (state, key) DO UPDATE SET expires = excluded.expires, value = excluded.value`, rows)
+}
+
+// GetState returns a key's value, or nil if it has none or has expired.
+func (s *Store) GetState(ctx context.Context, state, key string) ([]byte, error) {
+	var value []byte
+	found, err := s.Get(ctx, `SELECT value FROM weir_state WHERE state = ? AND key = ? AND `+unexpired,
+		[]any{state, IndexKey(key), time.Now()}, &value)
+	if !found || err != nil {
+		return nil, err
+	}
+	return notNil(value), nil
+}
+
+// ScanState visits the unexpired keys that begin with prefix, in the byte order of
+// their first 512 bytes, until visit returns false or an error. It reads a page
+// at a time, and visit may use the store.
+func (s *Store) ScanState(ctx context.Context, state, prefix string, visit func(StateWrite) (more bool, err error)) error {
+	type entry struct {
+		StateWrite
+		indexed []byte
+	}
+	start := prefix[:min(len(prefix), maxIndexed)]
+	from, to := []byte(start), afterPrefix(start)
+	// Pages start small, because many scans want only their first few keys.
+	for limit := 16; ; limit = min(limit*4, pageSize) {
+		page, err := List(ctx, s, `SELECT key, coalesce(long_key, key), expires, value FROM weir_state
+			WHERE state = ? AND key >= ? AND key < ? AND `+unexpired+` ORDER BY key LIMIT ?`,
+			[]any{state, from, to, time.Now(), limit},
+			func(e *entry) []any { return []any{&e.indexed, &e.Key, &e.Expires, &e.Value} })
+		if err != nil {
+			return err
+		}
+		for _, e := range page {
+			if !strings.HasPrefix(e.Key, prefix) {
+				continue
+			}
+			e.State, e.Value = state, notNil(e.Value)
+			if more, err := visit(e.StateWrite); !more || err != nil {
+				return err
+			}
+		}
+		if len(page) < limit {
+			return nil
+		}
+		from = append(page[limit-1].indexed, 0)
+	}
+}
+
+// afterPrefix is greater than every index key that begins with prefix, and not
+// greater than any later one.
+func afterPrefix(prefix string) []byte {
+	return []byte(prefix + strings.Repeat("\xff", 2*maxIndexed))
+}
+
+// SweepState deletes the keys that have expired, and counts them.
+func (s *Store) SweepState(ctx context.Context) (int, error) {
+	now := time.Now()
+	// The outer test spares a key that was written again meanwhile.
+	return s.execInPages(ctx, `DELETE FROM weir_state WHERE expires BETWEEN 1 AND ? AND (state, key) IN
+		(SELECT state, key FROM weir_state WHERE expires > 0 AND expires <= ? LIMIT ?)`, now, now)
+}
+
+// notNil keeps empty bytes from being taken for NULL, or for absence.
+func notNil(b []byte) []byte {
+	if b == nil {
+		return []byte{}
+	}
+	return b
+}

@@ -1,0 +1,183 @@
+// Package store keeps what weir remembers: errors, state, the history of trips,
+// edits to DVMs, and what operators did. SQLite and PostgreSQL stand behind one
+// body of SQL. Any number of processes may share a store, and none needs a broker.
+//
+// A feature brings its tables as migrations/<feature>.<n>.sql, with n from 1, and
+// reaches them through Query and Write. Migrations are in PostgreSQL's dialect, of
+// which TEXT, BIGINT and BYTEA are the types to use. One that has shipped never
+// changes, and none depends on another feature's. Times are BIGINT microseconds
+// since 1970, with 0 for none.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const (
+	// FileName is the name of the SQLite database in the data folder.
+	FileName = "store.db"
+
+	maxConnections = 8
+	connectTimeout = 10 * time.Second
+	// busyTimeout is how long SQLite waits for another process's write.
+	busyTimeout = 30 * time.Second
+	// pollInterval paces the waits that a database cannot wake.
+	pollInterval = 25 * time.Millisecond
+)
+
+// ErrNotFound says that the store has no such thing.
+var ErrNotFound = errors.New("not found")
+
+// Store is safe for concurrent use. It reconnects by itself.
+type Store struct {
+	conn
+	reader *sql.DB
+	// writer has a single connection on SQLite, so that one process's writers
+	// queue instead of polling for the file's lock.
+	writer *sql.DB
+}
+
+// Open connects to the PostgreSQL at a postgres:// address or, if address is "",
+// to SQLite in dataDir. It brings the schema up to date.
+func Open(ctx context.Context, address, dataDir string) (*Store, error) {
+	switch {
+	case address == "":
+		return openFile(ctx, dataDir)
+	case strings.HasPrefix(address, "postgres://"), strings.HasPrefix(address, "postgresql://"):
+		return openPostgres(ctx, address)
+	}
+	return nil, errors.New("the store's URL must begin with postgres://, or be empty for the embedded store")
+}
+
+// OpenMemory makes an empty store that lasts until Close.
+func OpenMemory(ctx context.Context) (*Store, error) {
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // each connection would have a database of its own
+	return start(ctx, sqliteDialect, db, db)
+}
+
+func openFile(ctx context.Context, dataDir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dataDir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("making the store's folder: %w", err)
+	}
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: fmt.Sprintf("_txlock=immediate&_synchronous=FULL&_busy_timeout=%d", busyTimeout.Milliseconds()),
+	}
+	writer, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+	if err := useWAL(ctx, writer); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", path, err), writer.Close())
+	}
+	reader, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	return start(ctx, sqliteDialect, pooled(reader), writer)
+}
+
+// useWAL lets readers work beside a writer. SQLite does not wait for this one
+// lock, which processes that start together on a new file all want.
+func useWAL(ctx context.Context, db *sql.DB) error {
+	ctx, cancel := context.WithTimeout(ctx, busyTimeout)
+	defer cancel()
+	return Poll(ctx, func() (bool, error) {
+		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&0xff == sqlite3.SQLITE_BUSY {
+			return false, nil
+		}
+		return true, err
+	})
+}
+
+func openPostgres(ctx context.Context, address string) (*Store, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		// The cause quotes the URL, and cannot find the password in a malformed one.
+		return nil, errors.New("the store's URL is not valid: check its form (postgres://user:password@host:5432/database), " +
+			"its options and the files they name, and percent-encode the password")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+	db := pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
+		// A replica that vanishes in mid-transaction must not keep its locks.
+		_, err := c.Exec(ctx, "SET idle_in_transaction_session_timeout = '30s'")
+		return err
+	})))
+	return start(ctx, postgresDialect, db, db)
+}
+
+func pooled(db *sql.DB) *sql.DB {
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(time.Minute)
+	return db
+}
+
+func start(ctx context.Context, d *dialect, reader, writer *sql.DB) (*Store, error) {
+	s := &Store{conn: conn{dialect: d, db: reader}, reader: reader, writer: writer}
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the store: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// Ping reports whether the store can be read now.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.Counter(ctx, "")
+	return err
+}
+
+// Close ends all connections. Close any History first.
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+
+// NewID makes an id that no other has. Later ids sort later, which keeps the
+// writes to an index together.
+func NewID() string {
+	var id [14]byte
+	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())<<16)
+	rand.Read(id[6:])
+	return hex.EncodeToString(id[:])
+}
+
+// Poll calls try until it is done or fails, or ctx ends.
+func Poll(ctx context.Context, try func() (done bool, err error)) error {
+	for {
+		if done, err := try(); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pollInterval):
+		}
+	}
+}
