@@ -83,6 +83,24 @@ func (n *Node) MarksNil() bool {
 	return marked
 }
 
+// NilMark returns the element's attribute that MarksNil, or nil.
+func (n *Node) NilMark() *Node {
+	for a := n.Attr; a != nil; a = a.Next {
+		if a.MarksNil() {
+			return a
+		}
+	}
+	return nil
+}
+
+// IsField reports whether the node is a document of kind Fields, or part of one.
+func (n *Node) IsField() bool {
+	for n.Parent != nil {
+		n = n.Parent
+	}
+	return n.Kind == Fields
+}
+
 // Value is what a path that selects n gives.
 func (n *Node) Value() Value {
 	if n.Placed != nil {

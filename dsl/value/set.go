@@ -1,18 +1,21 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Set returns root with v at the place that path names, changed or added. It
 // copies only what leads to that place, and never changes root.
 func Set(root Value, path []Selector, v Value) (Value, error) {
-	if _, err := Single(v); err != nil || len(path) == 0 {
+	if v, err := Single(v); err != nil || len(path) == 0 {
 		return v, err
 	}
-	if n, ok := root.(*Node); ok {
-		return n.set(path, v)
-	}
-	if _, err := Single(root); err != nil {
-		return nil, err
+	switch root := root.(type) {
+	case *Node:
+		return root.set(path, v)
+	case Nodes:
+		return nil, root.notSingle()
 	}
 	old, err := Select(root, &path[0])
 	if err != nil {
@@ -47,11 +50,8 @@ func checkPosition(position, count int) error {
 // place and the same namespaces.
 func (n *Node) set(path []Selector, v Value) (Value, error) {
 	changed, err := n.edited(path, v)
-	switch {
-	case err != nil:
+	if changed == nil {
 		return nil, err
-	case changed == nil:
-		return nil, nil
 	}
 	return changed, nil
 }
@@ -69,14 +69,12 @@ func (n *Node) edited(path []Selector, v Value) (*Node, error) {
 			return nil, Errorf(BadArgument, "position %d cannot be set in a single element", step.Position)
 		}
 		return n.edited(path[1:], v)
-	case n.Kind == Attribute:
-		return nil, Errorf(WrongType, "an attribute has no field %q", step.Key)
-	case n.Kind != Element && (step.Attribute || step.Key == TextKey):
-		return nil, Errorf(WrongType, "a document has no %q; name an element first", step.Key)
+	case n.Kind == Attribute || n.Kind != Element && (step.Attribute || step.Key == TextKey):
+		return nil, Errorf(WrongType, "%s has no %q; name an element first", n.TypeName(), step.Key)
 	case n.Kind == Document && !step.Matches(n.First):
 		return nil, n.wrongRoot(step)
-	case step.Key == TextKey && len(path) > 1:
-		return nil, Errorf(WrongType, "text has no parts to set")
+	case (step.Attribute || step.Key == TextKey) && len(path) > 1:
+		return nil, Errorf(WrongType, "%s is text, and has no parts to set", step.Key)
 	case step.Key == TextKey:
 		return n.withOwnText(v)
 	}
@@ -190,8 +188,11 @@ func (n *Node) withMember(path []Selector, v Value) (*Node, error) {
 			return n, nil
 		}
 		member, err := n.newMember(step, kind, matches, len(rest) == 0).edited(rest, v)
+		if err != nil {
+			return nil, err
+		}
 		if member == nil {
-			return n, err
+			return n, nil
 		}
 		var next *Node // last, or after those of its name
 		if position > 0 {
@@ -206,7 +207,7 @@ func (n *Node) withMember(path []Selector, v Value) (*Node, error) {
 	case kind == Element:
 		changed.clearNil()
 	case step.Local == "nil":
-		changed.Nil = changed.First == nil && changed.Text == "" && changed.nilMark() != nil
+		changed.Nil = changed.First == nil && changed.Text == "" && changed.NilMark() != nil
 	}
 	return &changed, nil
 }
@@ -219,8 +220,8 @@ func (ns Nodes) isPlacedList() bool {
 	return isList
 }
 
-// newMember makes an empty child or attribute of n. One that is the end of the
-// path takes its content as Placed, so that a number stays a number.
+// newMember makes an empty child or attribute of n. A field at the end of the
+// path takes its content as Placed, since its type follows from the value's.
 func (n *Node) newMember(step *Selector, kind NodeKind, namesakes Nodes, last bool) *Node {
 	member := &Node{Local: step.Local, Kind: kind, Parent: n}
 	switch {
@@ -234,7 +235,7 @@ func (n *Node) newMember(step *Selector, kind NodeKind, namesakes Nodes, last bo
 			member.Space = sibling.Space
 		}
 	}
-	if last && kind == Element {
+	if last && kind == Element && n.IsField() {
 		member.Placed = new(Value)
 	}
 	return member
@@ -263,23 +264,12 @@ func (n *Node) splice(chain **Node, stop, next, member *Node) {
 	*link = &placed
 }
 
-func isSpace(text string) bool {
-	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return c > ' ' })
-}
-
-func (n *Node) nilMark() *Node {
-	for a := n.Attr; a != nil; a = a.Next {
-		if a.MarksNil() {
-			return a
-		}
-	}
-	return nil
-}
+func isSpace(text string) bool { return strings.Trim(text, " \t\r\n") == "" }
 
 // clearNil makes n, which is a fresh copy, an element that has a value.
 func (n *Node) clearNil() {
 	n.Nil = false
-	if mark := n.nilMark(); mark != nil {
+	if mark := n.NilMark(); mark != nil {
 		n.splice(&n.Attr, mark, mark.Next, nil)
 	}
 }

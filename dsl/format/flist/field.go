@@ -40,24 +40,21 @@ func describe(v value.Value) (f field, err error) {
 }
 
 func describeNode(n *value.Node) (f field, err error) {
-	root := n
-	for root.Parent != nil {
-		root = root.Parent
-	}
+	isField := n.IsField()
 	switch {
 	case n.Placed != nil:
 		f, err = describe(*n.Placed)
 	case n.Nil:
 	case n.IsLeaf():
 		f.scalar = value.Text(n.Text)
-	case root.Kind != value.Fields:
+	case !isField:
 		return f, output.Unwritablef("it is %s of XML; map the fields that are wanted", n.TypeName())
 	case n.Text != "":
 		return f, output.Unwritablef("it has both text and fields")
 	default:
 		f.members = n
 	}
-	if err != nil || root.Kind != value.Fields {
+	if err != nil || !isField {
 		return f, err
 	}
 	for a := n.Attr; a != nil; a = a.Next {

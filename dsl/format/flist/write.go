@@ -23,6 +23,8 @@ func (w *writer) document(v value.Value) error {
 		return err
 	case f.members == nil:
 		return output.Unwritablef("it is %s, where an object of fields is needed", value.TypeName(v))
+	case f.scalar != nil:
+		return output.Unwritablef("it has %q, which only a field can have", value.TextKey)
 	}
 	members, err := membersOf(f.members)
 	if err != nil {

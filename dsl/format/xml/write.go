@@ -2,10 +2,8 @@ package xml
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/weirflow/weir/dsl/format/internal/input"
 	"github.com/weirflow/weir/dsl/format/internal/output"
 	"github.com/weirflow/weir/dsl/value"
 )
@@ -138,7 +136,7 @@ func (w *writer) object(n name, o *value.Object) error {
 	if err := w.declareKeys(o); err != nil {
 		return err
 	}
-	if n.exact && len(w.scope.hidden) > mark && w.declaredSince(mark, n.prefix) {
+	if n.exact && w.declaredSince(mark, n.prefix) {
 		n.exact = false // the object has said what the prefix means
 	}
 	if err := w.bindName(&n); err != nil {
@@ -150,8 +148,10 @@ func (w *writer) object(n name, o *value.Object) error {
 			return err
 		}
 	}
-	if err := w.attributeKeys(o); err != nil {
-		return err
+	if slices.ContainsFunc(o.Names(), isAttributeKey) {
+		if err := w.attributeKeys(o); err != nil {
+			return err
+		}
 	}
 	content := w.beginContent()
 	if err := w.children(o); err != nil {
@@ -190,40 +190,34 @@ func (w *writer) declareKeys(o *value.Object) error {
 }
 
 func (w *writer) attributeKeys(o *value.Object) error {
-	var written map[name]bool
+	written := map[name]bool{} // two keys can name one attribute, by way of its namespace
 	for i, key := range o.Names() {
 		if !isAttributeKey(key) || value.IsNull(o.Values[i]) {
 			continue
 		}
-		if _, ok := declaredPrefix(key); ok {
+		if _, declares := declaredPrefix(key); declares {
 			continue
 		}
-		n, err := parseKey(key[1:])
-		if err == nil && n.prefix != "" {
-			err = w.resolve(&n)
-		}
-		// Two keys can be one attribute only by way of a namespace.
-		if expanded := (name{local: n.local, uri: n.uri}); err == nil && n.exact {
-			if written[expanded] || n.uri == "" && !value.IsNull(o.Get("@"+n.local)) {
-				err = output.Unwritablef("another key names the same attribute")
-			} else if written == nil {
-				written = map[name]bool{}
-			}
-			if err == nil {
-				written[expanded] = true
-			}
-		}
-		if err == nil {
-			err = w.attributeOf(n, o.Values[i])
-		}
-		if err != nil {
+		if err := w.attributeKey(key[len("@"):], o.Values[i], written); err != nil {
 			return output.In(key, err)
 		}
 	}
 	return nil
 }
 
-func (w *writer) attributeOf(n name, v value.Value) error {
+func (w *writer) attributeKey(key string, v value.Value, written map[name]bool) error {
+	n, err := parseKey(key)
+	if err == nil && n.prefix != "" {
+		err = w.resolve(&n)
+	}
+	if err != nil {
+		return err
+	}
+	expanded := name{local: n.local, uri: n.uri}
+	if written[expanded] {
+		return output.Unwritablef("another key names the same attribute")
+	}
+	written[expanded] = true
 	text, err := output.Text(v)
 	if err != nil {
 		return err
@@ -261,147 +255,4 @@ func (w *writer) textOf(v value.Value) error {
 		return err
 	}
 	return w.escape(text, inText)
-}
-
-// open begins a start tag, and returns the mark of the scope outside it.
-func (w *writer) open(n *name) (mark int) {
-	w.depth++
-	w.out = n.appendTo(append(w.out, '<'))
-	return w.scope.mark()
-}
-
-// beginContent ends a start tag, and returns where the content starts.
-func (w *writer) beginContent() int {
-	w.out = append(w.out, '>')
-	return len(w.out)
-}
-
-func (w *writer) close(n *name, mark, content int) error {
-	if len(w.out) == content {
-		w.out = append(w.out[:content-1], '/', '>')
-	} else {
-		w.out = append(n.appendTo(append(w.out, '<', '/')), '>')
-	}
-	w.scope.restore(mark)
-	w.depth--
-	return output.Check(len(w.out)-w.start, w.depth+1)
-}
-
-func (n *name) appendTo(out []byte) []byte {
-	if n.prefix != "" {
-		out = append(append(out, n.prefix...), ':')
-	}
-	return append(out, n.local...)
-}
-
-// resolve fixes a name's namespace as what its prefix means now.
-func (w *writer) resolve(n *name) error {
-	if n.exact {
-		return nil
-	}
-	if n.uri, n.exact = w.scope.uri(n.prefix), true; n.uri == "" && n.prefix != "" {
-		return output.Unwritablef(`the prefix %s is not declared; add the key "@xmlns:%[1]s" here or further out`, n.prefix)
-	}
-	return nil
-}
-
-// bindName makes the name of the open tag mean what it should.
-func (w *writer) bindName(n *name) error {
-	switch {
-	case n.exact:
-		return w.ensure(n.prefix, n.uri)
-	case n.prefix == "":
-		return nil
-	}
-	resolved := *n
-	return w.resolve(&resolved)
-}
-
-// ensure declares a prefix on the open tag, unless it already means uri.
-func (w *writer) ensure(prefix, uri string) error {
-	if w.scope.uri(prefix) == uri {
-		return nil
-	}
-	return w.declare(&value.Namespace{Prefix: prefix, URI: uri})
-}
-
-func (w *writer) declare(space *value.Namespace) error {
-	if why := forbidden(space); why != "" {
-		return output.Unwritablef("%s", why)
-	}
-	w.scope.bind(space)
-	w.out = append(w.out, " xmlns"...)
-	if space.Prefix != "" {
-		w.out = append(append(w.out, ':'), space.Prefix...)
-	}
-	return w.quoted(space.URI)
-}
-
-func (w *writer) declaredSince(mark int, prefix string) bool {
-	return slices.ContainsFunc(w.scope.hidden[mark:], func(b binding) bool { return b.prefix == prefix })
-}
-
-// prefixFor returns a prefix that means uri, and declares one if none does.
-func (w *writer) prefixFor(uri string) (string, error) {
-	if uri == xmlSpace.URI {
-		return xmlSpace.Prefix, nil
-	}
-	for _, b := range w.scope.hidden {
-		if b.prefix != "" && w.scope.uri(b.prefix) == uri {
-			return b.prefix, nil
-		}
-	}
-	prefix := w.unusedPrefix(nil)
-	return prefix, w.ensure(prefix, uri)
-}
-
-// unusedPrefix invents a prefix that is neither in scope nor in others.
-func (w *writer) unusedPrefix(others []*value.Namespace) string {
-	for i := 1; ; i++ {
-		if prefix := "ns" + strconv.Itoa(i); w.scope.lookup(prefix) == nil && find(others, prefix) == nil {
-			return prefix
-		}
-	}
-}
-
-func (w *writer) attribute(n name, text string) (err error) {
-	switch {
-	case n.uri == "" && n.local == "xmlns":
-		return illegalName(n.local)
-	case n.uri != "" && (n.prefix == "" || w.scope.uri(n.prefix) != n.uri):
-		if n.prefix, err = w.prefixFor(n.uri); err != nil {
-			return err
-		}
-	}
-	w.out = n.appendTo(append(w.out, ' '))
-	return w.quoted(text)
-}
-
-func (w *writer) quoted(text string) error {
-	w.out = append(w.out, '=', '"')
-	err := w.escape(text, inValue)
-	w.out = append(w.out, '"')
-	return err
-}
-
-// escapes has the references for the characters that would not be read back as
-// they are.
-var escapes = [256]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\t': "&#9;", '\n': "&#10;", '\r': "&#13;"}
-
-// escape writes text, in which the bytes of plain stand for themselves.
-func (w *writer) escape(text string, plain class) error {
-	start := 0
-	for i := skip(text, 0, plain); i < len(text); i = skip(text, i, plain) {
-		size := charSize(text[i:])
-		if size == 0 {
-			return output.Unwritablef("%s is not a character that XML allows", input.Describe(text[i:]))
-		}
-		if reference := escapes[text[i]]; reference != "" {
-			w.out = append(append(w.out, text[start:i]...), reference...)
-			start = i + 1
-		}
-		i += size
-	}
-	w.out = append(w.out, text[start:]...)
-	return nil
 }

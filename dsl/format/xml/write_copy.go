@@ -73,7 +73,7 @@ func (w *writer) copy(source *value.Node, owed []*value.Namespace) error {
 	case err != nil:
 	case source.Placed != nil:
 		err = w.elements(&n, *source.Placed)
-	case source.Nil && !hasNilMark(source):
+	case source.Nil && source.NilMark() == nil:
 		// The null of a flist is left out, like any other.
 	default:
 		err = w.copyAs(n, source, withDeclarations(source, owed))
@@ -82,15 +82,6 @@ func (w *writer) copy(source *value.Node, owed []*value.Namespace) error {
 		return output.In(source.Local, err)
 	}
 	return nil
-}
-
-func hasNilMark(n *value.Node) bool {
-	for a := n.Attr; a != nil; a = a.Next {
-		if a.MarksNil() {
-			return true
-		}
-	}
-	return false
 }
 
 // adopt writes the attributes and content of source under a key's name.
