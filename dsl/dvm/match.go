@@ -8,14 +8,12 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 )
 
-// indexes are a table's hash indexes, one for each list of columns matched so far.
-type indexes struct{ byColumns sync.Map } // of func() *index
-
 // index finds rows by some columns and by every qualifier.
 type index struct {
 	// sources and qualifiers give each column's place among the values of a match; -1 where it is not given.
 	sources, qualifiers []int
 	groups              map[string]group
+	unqualified         map[string]group // by the sources alone, for a match that names no qualifier
 }
 
 // group is the rows that match alike.
@@ -26,8 +24,9 @@ type group struct {
 }
 
 // Match finds the row that has these values in these columns. Where the table has
-// qualifiers and no row has the ones given, they are blanked one by one, the most
-// specific first; one that is not given is blank.
+// qualifiers, a row's must each be the one given or blank, and the row that agrees
+// in the most specific wins. A match that names no qualifier prefers a row with
+// none, and otherwise takes any.
 //
 // want is the column that will be read, or "" for the whole row. Matching rows
 // that differ in it are the error dvm_ambiguous.
@@ -36,32 +35,38 @@ func (t *Table) Match(columns, values []string, want string) (*value.Object, boo
 	if err != nil {
 		return nil, false, err
 	}
-	var buffer [128]byte
-	for blanked := 0; blanked <= len(x.qualifiers); blanked++ {
-		key := buffer[:0]
-		for _, place := range x.sources {
-			key = appendPart(key, values[place])
+	g, found := x.find(values)
+	for i, rival := range g.rivals {
+		if column := t.shape.Columns[i]; rival != nil && (want == "" || want == column) {
+			return nil, false, value.Errorf(value.DVMAmbiguous, "rows with %s give two answers for %s: %s and %s",
+				describe(columns, values), column, value.Quote(cell(g.first, i)), value.Quote(cell(rival, i)))
 		}
+	}
+	return g.first, found, nil
+}
+
+func (x *index) find(values []string) (group, bool) {
+	var buffer [128]byte
+	source := buffer[:0]
+	for _, place := range x.sources {
+		source = appendPart(source, values[place])
+	}
+	// Each bit of blanked is a qualifier, the most specific being the highest.
+	for blanked := range 1 << len(x.qualifiers) {
+		key := source
 		for i, place := range x.qualifiers {
-			if i < blanked || place < 0 {
+			if place < 0 || blanked>>(len(x.qualifiers)-1-i)&1 == 1 {
 				key = appendPart(key, "")
 			} else {
 				key = appendPart(key, values[place])
 			}
 		}
-		g, found := x.groups[string(key)]
-		if !found {
-			continue
+		if g, found := x.groups[string(key)]; found {
+			return g, true
 		}
-		for i, rival := range g.rivals {
-			if column := t.shape.Columns[i]; rival != nil && (want == "" || want == column) {
-				return nil, false, value.Errorf(value.DVMAmbiguous, "rows with %s give two answers for %s: %s and %s",
-					describe(columns, values), column, value.Quote(cell(g.first, i)), value.Quote(cell(rival, i)))
-			}
-		}
-		return g.first, true, nil
 	}
-	return nil, false, nil
+	g, found := x.unqualified[string(source)]
+	return g, found
 }
 
 func (t *Table) index(columns []string) (*index, error) {
@@ -70,19 +75,19 @@ func (t *Table) index(columns []string) (*index, error) {
 	for _, column := range columns {
 		name = appendPart(name, column)
 	}
-	build, ok := t.indexes.byColumns.Load(string(name))
+	build, ok := t.indexes.Load(string(name))
 	if !ok {
 		if err := t.checkColumns(slices.Values(columns)); err != nil {
 			return nil, err
 		}
 		columns := slices.Clone(columns)
-		build, _ = t.indexes.byColumns.LoadOrStore(string(name), sync.OnceValue(func() *index { return t.buildIndex(columns) }))
+		build, _ = t.indexes.LoadOrStore(string(name), sync.OnceValue(func() *index { return t.buildIndex(columns) }))
 	}
 	return build.(func() *index)(), nil
 }
 
 func (t *Table) buildIndex(columns []string) *index {
-	x := &index{groups: make(map[string]group, len(t.rows))}
+	x := &index{}
 	var positions []int
 	for place, column := range columns {
 		if i := t.keys.Index(column); !slices.Contains(t.qualifiers, i) {
@@ -90,8 +95,17 @@ func (t *Table) buildIndex(columns []string) *index {
 		}
 	}
 	for _, i := range t.qualifiers {
-		x.qualifiers, positions = append(x.qualifiers, slices.Index(columns, t.shape.Columns[i])), append(positions, i)
+		x.qualifiers = append(x.qualifiers, slices.Index(columns, t.shape.Columns[i]))
 	}
+	x.groups = t.groupBy(slices.Concat(positions, t.qualifiers))
+	if len(t.qualifiers) > 0 && len(x.sources) == len(columns) {
+		x.unqualified = t.groupBy(positions)
+	}
+	return x
+}
+
+func (t *Table) groupBy(positions []int) map[string]group {
+	groups := map[string]group{}
 	var key []byte
 	for _, v := range t.rows {
 		row := v.(*value.Object)
@@ -99,11 +113,11 @@ func (t *Table) buildIndex(columns []string) *index {
 		for _, i := range positions {
 			key = appendPart(key, cell(row, i))
 		}
-		g := x.groups[string(key)]
+		g := groups[string(key)]
 		g.add(row)
-		x.groups[string(key)] = g
+		groups[string(key)] = g
 	}
-	return x
+	return groups
 }
 
 func (g *group) add(row *value.Object) {

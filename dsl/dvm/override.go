@@ -32,7 +32,7 @@ func (t *Table) Set(id string, cells map[string]string) (Override, error) {
 	}
 	row := t.newRow(old, cells)
 	switch {
-	case t.key >= 0 && cell(row, t.key) == "":
+	case t.key >= 0 && !t.hasKey(row):
 		return Override{}, value.Errorf(value.MissingValue, "a row needs a value for its key, %s", t.shape.Key)
 	case t.key >= 0 && t.RowID(row) != id:
 		return Override{}, value.Errorf(value.BadArgument, "a row's key and qualifiers cannot be changed; delete the row and add another")
@@ -115,6 +115,7 @@ func (t *Table) Apply(overrides []Override) (applied *Table, lapsed []Override) 
 		return t, lapsed
 	}
 	applied = Empty(t.shape)
+	applied.origin = t.origin.after(changed)
 	for _, v := range t.rows {
 		row := v.(*value.Object)
 		if replacement, ok := changed[row]; ok {

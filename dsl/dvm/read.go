@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,9 +27,15 @@ type Problem struct {
 // it lacks rows and must not serve messages.
 func Read(fileName string, data []byte, shape Shape) (*Table, []Problem) {
 	l := &loader{table: Empty(shape)}
-	l.readCSV(data)
+	if isOracle(fileName) {
+		l.readOracle(data)
+	} else {
+		l.readCSV(data)
+	}
 	return l.table, l.problems
 }
+
+func isOracle(fileName string) bool { return strings.EqualFold(path.Ext(fileName), ".dvm") }
 
 // loader builds a table from the rows of a file.
 type loader struct {
@@ -56,8 +63,15 @@ func (l *loader) failure(summary string, err error) {
 func (l *loader) givenUp() bool { return len(l.problems) >= maxProblems || len(l.lines) > MaxRows }
 
 // start makes the table, once the file has said what the shape left open.
-func (l *loader) start(shape Shape) bool {
+func (l *loader) start(shape Shape, from origin) bool {
+	if len(shape.Qualifiers) > MaxQualifiers {
+		l.problem(1, "Too many DVM qualifiers", "A DVM may have at most %d qualifiers.", MaxQualifiers)
+		return false
+	}
 	l.table = Empty(shape)
+	if l.table.origin = from; len(from.Headings) > len(shape.Columns) {
+		l.table.origin.cells = map[*value.Object][]string{}
+	}
 	named := slices.DeleteFunc(append([]string{shape.Key, shape.PassTo}, shape.Qualifiers...), func(name string) bool { return name == "" })
 	if err := l.table.checkColumns(slices.Values(named)); err != nil {
 		l.failure("Invalid DVM header", err)
@@ -66,20 +80,20 @@ func (l *loader) start(shape Shape) bool {
 	return true
 }
 
-func (l *loader) add(line int, values []value.Value) {
+// add takes a row: its values in the shape's order, and all its cells in the file's.
+func (l *loader) add(line int, values []value.Value, cells []string) {
 	t := l.table
 	row := &value.Object{Keys: t.keys, Values: values}
-	if t.key >= 0 && cell(row, t.key) == "" {
-		l.problem(line, "DVM row without a key", "This row's %s is empty, so no look-up can find it. Fill it in, or remove the row.", t.shape.Key)
-		return
-	}
 	switch earlier := t.add(row); {
 	case earlier == nil:
+		if t.origin.cells != nil {
+			t.origin.cells[row] = slices.Clone(cells)
+		}
 		if l.lines = append(l.lines, line); len(l.lines) > MaxRows {
 			l.problem(line, "DVM too large", "A DVM may have at most %d rows. Keep a larger table in a database.", MaxRows)
 		}
 	case !slices.Equal(earlier.Values, values):
-		l.problem(line, "Two DVM rows for one key", "Line %d already has a different row for %s = %s. Remove one of them.",
+		l.problem(line, "Two DVM rows for one key", "Line %d already has a different row for %s = %s. Remove one of them, or declare no key and use match.",
 			l.lines[slices.Index(t.rows, value.Value(earlier))], t.shape.Key, value.Quote(cell(row, t.key)))
 	}
 }
@@ -92,7 +106,7 @@ func (l *loader) readCSV(data []byte) {
 		return
 	}
 	records := dialect.Open(bytes.NewReader(data))
-	columns, err := records.Columns()
+	layout, err := records.Layout()
 	switch {
 	case errors.Is(err, io.EOF):
 		l.problem(1, "Invalid DVM header", "The file is empty. It needs a header line that names the columns: %s.", strings.Join(shape.Columns, ","))
@@ -101,7 +115,7 @@ func (l *loader) readCSV(data []byte) {
 		l.failure("Invalid DVM header", err)
 		return
 	}
-	if shape.Columns = columns; !l.start(shape) {
+	if shape.Columns = layout.Columns; !l.start(shape, originOf(layout, data)) {
 		return
 	}
 	for !l.givenUp() {
@@ -114,7 +128,7 @@ func (l *loader) readCSV(data []byte) {
 		case record.Err != nil:
 			l.failure("Invalid DVM row", record.Err)
 		default:
-			l.add(record.Line, record.Value.(*value.Object).Values)
+			l.add(record.Line, record.Value.(*value.Object).Values, records.Cells())
 		}
 	}
 }

@@ -4,14 +4,17 @@ package dvm
 
 import (
 	"iter"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/weirflow/weir/dsl/value"
 )
 
-// MaxRows is the most rows that a file may have.
-const MaxRows = 5_000_000
+// Limits of one DVM.
+const (
+	MaxRows       = 5_000_000
+	MaxQualifiers = 8
+)
 
 // OnMiss says what a look-up gives when no row matches.
 type OnMiss string
@@ -42,13 +45,16 @@ type Table struct {
 	qualifiers []int // their positions, the most specific first
 	rows       value.List
 	byID       map[string]*value.Object
-	indexes    indexes
+	indexes    sync.Map // of func() *index, by the columns matched
+	origin     origin
 }
 
 // Empty makes a table with no rows.
 func Empty(shape Shape) *Table {
 	t := &Table{shape: shape, keys: value.NewKeys(shape.Columns...), rows: value.List{}, byID: map[string]*value.Object{}}
-	t.key = t.keys.Index(shape.Key)
+	if t.key = -1; shape.Key != "" {
+		t.key = t.keys.Index(shape.Key)
+	}
 	for _, name := range shape.Qualifiers {
 		if i := t.keys.Index(name); i >= 0 {
 			t.qualifiers = append(t.qualifiers, i)
@@ -67,13 +73,17 @@ func (t *Table) Rows() value.List { return t.rows }
 // Lookup finds the row with a key. In a table with qualifiers, that is the row
 // whose qualifiers are all blank.
 func (t *Table) Lookup(key string) (*value.Object, bool) {
-	switch {
-	case t.key < 0:
+	if t.key < 0 {
 		return nil, false
-	case len(t.qualifiers) > 0:
-		return t.Row(t.ID(map[string]string{t.shape.Key: key}))
 	}
-	return t.Row(key)
+	id := key
+	if len(t.qualifiers) > 0 {
+		id = string(appendPart(nil, key)) + strings.Repeat("|", len(t.qualifiers))
+	}
+	if row := t.byID[id]; row != nil && cell(row, t.key) == key {
+		return row, true
+	}
+	return nil, false
 }
 
 // Row finds a row by its identity.
@@ -88,17 +98,25 @@ func (t *Table) ID(cells map[string]string) string { return t.RowID(t.newRow(nil
 
 // RowID is the identity of a row, as ID describes it.
 func (t *Table) RowID(row *value.Object) string {
-	if t.key >= 0 && len(t.qualifiers) == 0 {
-		return cell(row, t.key)
-	}
 	var id []byte
-	for i := range row.Values {
-		if t.key < 0 || i == t.key || slices.Contains(t.qualifiers, i) {
+	switch {
+	case !t.hasKey(row):
+		for i := range row.Values {
+			id = appendPart(id, cell(row, i))
+		}
+	case len(t.qualifiers) == 0:
+		return cell(row, t.key)
+	default:
+		id = appendPart(id, cell(row, t.key))
+		for _, i := range t.qualifiers {
 			id = appendPart(id, cell(row, i))
 		}
 	}
 	return string(id)
 }
+
+// hasKey is false of a row whose key is empty, which only a match can find.
+func (t *Table) hasKey(row *value.Object) bool { return t.key >= 0 && cell(row, t.key) != "" }
 
 // appendPart adds a cell to a composite key, so that different cells give different keys.
 func appendPart(key []byte, part string) []byte {

@@ -140,7 +140,7 @@ func (v verb) render(of value.Value) (string, error) {
 	case 's', 'q':
 		text, err := value.AsText(of)
 		if v.precision >= 0 {
-			text = firstCharacters(text, v.precision)
+			text = flat.FirstCharacters(text, v.precision)
 		}
 		if err == nil && v.letter == 'q' {
 			return asJSON(value.Text(text))

@@ -167,20 +167,11 @@ func substr(a arguments) (value.Value, error) {
 	if offset < 0 {
 		offset = max(0, offset+utf8.RuneCountInString(text))
 	}
-	text = text[len(firstCharacters(text, offset)):]
+	text = text[len(flat.FirstCharacters(text, offset)):]
 	if length >= 0 {
-		text = firstCharacters(text, length)
+		text = flat.FirstCharacters(text, length)
 	}
 	return value.Text(text), nil
-}
-
-func firstCharacters(text string, n int) string {
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i]
-		}
-	}
-	return text
 }
 
 func join(a arguments) (value.Value, error) {

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/weirflow/weir/dsl/format/internal/input"
 	"github.com/weirflow/weir/dsl/value"
 )
 
@@ -33,7 +33,7 @@ func Lookup(name string) (Charset, error) {
 	case "utf-8-bom":
 		return Charset{mark: "\uFEFF"}, nil
 	case "utf-16":
-		return Charset{name, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "\xFF\xFE"}, nil
+		return Charset{name, input.UTF16LE, "\xFF\xFE"}, nil
 	}
 	found, err := ianaindex.IANA.Encoding(name)
 	if err != nil || found == nil {
@@ -42,14 +42,15 @@ func Lookup(name string) (Charset, error) {
 	return Charset{name: name, encoding: found}, nil
 }
 
-// NewReader decodes r. A byte order mark overrules the encoding, and is dropped.
-// What it yields has yet to pass Check.
-func (c Charset) NewReader(r io.Reader) io.Reader {
-	var decoder transform.Transformer = transform.Nop
-	if c.encoding != nil {
-		decoder = c.encoding.NewDecoder()
-	}
-	return transform.NewReader(r, unicode.BOMOverride(decoder))
+// Open decodes r. A byte order mark overrules the encoding, and is dropped. What
+// it yields has yet to pass Check.
+func (c Charset) Open(r io.Reader) (io.Reader, error) {
+	return input.Open(r, func(head []byte) (input.Charset, error) {
+		if marked := input.ByMark(head); marked.Mark > 0 {
+			return marked, nil
+		}
+		return input.Charset{Encoding: c.encoding}, nil
+	})
 }
 
 // Check says what is wrong, if decoded text shows that the file is in another encoding.
@@ -57,12 +58,12 @@ func (c Charset) Check(decoded []byte) error {
 	switch {
 	case bytes.IndexByte(decoded, 0) >= 0:
 		return errors.New(`it holds a zero byte; if the file is UTF-16 with no byte order mark, set encoding = "utf-16le" or "utf-16be"`)
-	case c.encoding != nil && bytes.ContainsRune(decoded, utf8.RuneError):
+	case utf8.Valid(decoded):
+		return nil
+	case c.encoding != nil:
 		return fmt.Errorf("it holds bytes that are not %s; set encoding to the one that the file was saved in", c.name)
-	case !utf8.Valid(decoded):
-		return errors.New(`it holds bytes that are not UTF-8; save the file as UTF-8, or name its encoding, such as encoding = "windows-1252"`)
 	}
-	return nil
+	return errors.New(`it holds bytes that are not UTF-8; save the file as UTF-8, or name its encoding, such as encoding = "windows-1252"`)
 }
 
 // AppendMark writes the byte order mark, if the encoding has one.

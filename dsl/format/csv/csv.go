@@ -3,7 +3,6 @@
 package csv
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -84,5 +83,5 @@ func (f *Format) hasHeader() bool {
 
 // Parse reads a file as the list of its records.
 func (f *Format) Parse(data []byte) (value.Value, error) {
-	return flat.ReadAll(f.NewReader(bytes.NewReader(data)))
+	return flat.ReadAll(f, data)
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirflow/weir/dsl/format/flat"
+	"github.com/weirflow/weir/dsl/value"
 )
 
 // dialect says how a line is cut into cells.
@@ -61,7 +62,9 @@ func (s *splitter) next() (row, error) {
 	for {
 		r, err := s.cut()
 		if errors.Is(err, errTooLong) {
-			return r, flat.Unparsable(s.line+1, "a record from here on is longer than %d MB; a closing quote may be missing", flat.MaxRecord>>20)
+			tooLong := flat.Unparsable(s.line+1, "a record from here on is longer than %d MB; a closing quote may be missing", flat.MaxRecord>>20)
+			tooLong.Code = value.TooLarge
+			return r, tooLong
 		}
 		if err != nil {
 			return r, err
@@ -94,7 +97,7 @@ func (s *splitter) cut() (row, error) {
 	if bad.Line > bad.StartLine { // it has swallowed lines, so where the next record starts is unknown
 		return row{}, flat.Unparsable(line, `a quote opens here and is not properly closed; if quotes are ordinary characters in this file, set quoting = "never"`)
 	}
-	return row{line: line, err: flat.Unparsable(line, `a quote is out of place at character %d; put the cell in quotes and double the quotes inside it, or set quoting = "never"`, bad.Column)}, nil
+	return row{line: line, err: flat.Unparsable(line, `a quote is out of place at byte %d of the line; put the cell in quotes and double the quotes inside it, or set quoting = "never"`, bad.Column)}, nil
 }
 
 var errTooLong = errors.New("the record is too long")

@@ -134,9 +134,9 @@ func countTitles(rows []row) int {
 	return titles
 }
 
-// Find returns the positions of the headings that name a column: those spelt
+// find returns the positions of the headings that name a column: those spelt
 // exactly like it, or else those that differ only in case, spaces, _ and -.
-func Find(column string, headings []string) []int {
+func find(column string, headings []string) []int {
 	var exact, loose []int
 	folded := fold(column)
 	for i, heading := range headings {
@@ -163,5 +163,5 @@ func fold(name string) string {
 }
 
 func missing(columns, headings []string) []string {
-	return slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return Find(column, headings) != nil })
+	return slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return find(column, headings) != nil })
 }

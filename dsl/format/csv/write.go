@@ -45,7 +45,7 @@ func (f *Format) AppendOpening(dst []byte, first value.Value) ([]byte, error) {
 	if !f.hasHeader() || len(names) == 0 {
 		return dst, nil
 	}
-	return f.appendLine(dst, names, texts(names))
+	return f.appendLine(dst, names, Texts(names))
 }
 
 // AppendRecord writes an object under its columns, or a list cell by cell.
@@ -124,7 +124,8 @@ func appendQuoted(dst []byte, cell string) []byte {
 	return append(dst, '"')
 }
 
-func texts(cells []string) value.List {
+// Texts makes a record that is a list of cells.
+func Texts(cells []string) value.List {
 	values := make(value.List, len(cells))
 	for i, cell := range cells {
 		values[i] = value.Text(cell)

@@ -3,11 +3,13 @@
 package flat
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/format/internal/input"
 	"github.com/weirflow/weir/dsl/value"
 )
 
@@ -31,8 +33,11 @@ func LineEnd(name string) string {
 }
 
 // ReadAll reads a whole file as a list. One bad record fails it.
-func ReadAll(r format.Reader) (value.Value, error) {
-	records := value.List{}
+func ReadAll(f format.Records, data []byte) (value.Value, error) {
+	if err := input.CheckSize(data); err != nil {
+		return nil, err
+	}
+	r, records := f.NewReader(bytes.NewReader(data)), value.List{}
 	for {
 		record, err := r.Next()
 		switch {
@@ -42,6 +47,8 @@ func ReadAll(r format.Reader) (value.Value, error) {
 			return nil, err
 		case record.Err != nil:
 			return nil, record.Err
+		case len(records) == format.MaxNodes:
+			return nil, value.Errorf(value.TooLarge, "a message may have at most %d records; read a larger file with records", format.MaxNodes)
 		}
 		records = append(records, record.Value)
 	}

@@ -17,3 +17,13 @@ func Pad(text string, width int, fill string, inFront bool) string {
 	}
 	return padding + text
 }
+
+// FirstCharacters returns at most n characters from the start of text.
+func FirstCharacters(text string, n int) string {
+	for i := range text {
+		if n--; n < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}

@@ -1,0 +1,167 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/dsl/format/flat"
+	"github.com/weirflow/weir/dsl/value"
+)
+
+// start reads all that precedes the first record.
+func (r *Reader) start() error {
+	f := r.format
+	decoded, err := f.charset.Open(r.source)
+	if err != nil {
+		return err
+	}
+	text, head, err := peek(decoded)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(bytes.TrimRight(head, "\r"), []byte("\r")) {
+		if text, head, err = peek(macLines{text}); err != nil {
+			return err
+		}
+	}
+	delimiters, above := usualDelimiters, f.SkipLines
+	if declared, ok := sepLine(head); ok {
+		delimiters, above = []string{declared}, above+1
+	}
+	if f.Delimiter != "" {
+		delimiters = []string{f.Delimiter}
+	}
+	if above > 0 {
+		if err := skipLines(text, above); err != nil {
+			return err
+		}
+		if text, head, err = peek(text); err != nil {
+			return err
+		}
+	}
+	found, err := f.survey(head, delimiters, above)
+	if err != nil {
+		return err
+	}
+	r.rows, r.layout = newSplitter(text, found.dialect, above), Layout{Delimiter: found.delimiter, Columns: f.Columns}
+	if !f.hasHeader() {
+		r.shape, r.least, r.most = f.shape, len(f.Columns), len(f.Columns)
+		for i := range f.Columns {
+			r.layout.Positions = append(r.layout.Positions, i)
+		}
+		return nil
+	}
+	return r.readHeader(found.titles)
+}
+
+func (r *Reader) readHeader(titles int) error {
+	for range titles {
+		title, err := r.next()
+		if err != nil {
+			return err
+		}
+		if title.err == nil {
+			r.layout.Titles = append(r.layout.Titles, slices.Clone(title.cells))
+		}
+	}
+	header, err := r.next()
+	if err := cmp.Or(err, header.err); err != nil {
+		return err
+	}
+	r.layout.Headings = slices.Clone(header.cells)
+	if err := r.useHeader(header.cells); err != nil {
+		return flat.Unparsable(header.line, "%v", err)
+	}
+	return nil
+}
+
+// macLines reads the lone CR with which Excel for Mac may end lines as LF.
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}
+
+func peek(r io.Reader) (*bufio.Reader, []byte, error) {
+	buffered := bufio.NewReaderSize(r, surveyBytes)
+	head, err := buffered.Peek(surveyBytes)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffered, head, err
+}
+
+// sepLine reads the first line sep=; with which a file tells Excel its delimiter.
+func sepLine(head []byte) (string, bool) {
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	if len(line) < len("sep=;") || len(line) > 64 {
+		return "", false
+	}
+	delimiter, ok := strings.CutPrefix(strings.ToLower(strings.Trim(string(line), "\"\r")), "sep=")
+	return delimiter, ok && isDelimiter(delimiter)
+}
+
+func skipLines(text *bufio.Reader, n int) error {
+	for n > 0 {
+		switch _, err := text.ReadSlice('\n'); {
+		case err == nil:
+			n--
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return err
+		}
+	}
+	return nil
+}
+
+// useHeader finds each column's cell. Without declared columns, each heading is one.
+func (r *Reader) useHeader(headings []string) (err error) {
+	r.least, r.most = filledWidth(headings), filledWidth(headings)
+	if r.format.shape == nil {
+		names := make([]string, r.most)
+		for i := range names {
+			if names[i] = strings.TrimSpace(headings[i]); names[i] == "" {
+				names[i] = fmt.Sprintf("column%d", i+1)
+			}
+			r.layout.Positions = append(r.layout.Positions, i)
+		}
+		r.layout.Columns = names
+		if r.shape, err = flat.NewShape("", names, nil); err != nil {
+			return fmt.Errorf("in the header line, %w; if the file has no header line, set header = false", err)
+		}
+		return nil
+	}
+	if r.layout.Positions, err = Locate(r.format.Columns, headings); err == nil {
+		r.shape, r.most = r.format.shape, len(headings)
+	}
+	return err
+}
+
+// Locate returns the position of each column among a file's headings.
+func Locate(columns, headings []string) ([]int, error) {
+	switch absent := missing(columns, headings); {
+	case len(absent) == len(columns):
+		return nil, fmt.Errorf("there is no header line that names the columns %s; the file starts with %s", strings.Join(columns, ", "), value.Quote(strings.Join(headings, ", ")))
+	case len(absent) > 0:
+		return nil, fmt.Errorf("the header line has no column %s; it has %s", strings.Join(absent, ", "), value.Quote(strings.Join(headings, ", ")))
+	}
+	var positions []int
+	for _, column := range columns {
+		found := find(column, headings)
+		if len(found) > 1 {
+			return nil, fmt.Errorf("the headings %d and %d both name the column %s", found[0]+1, found[1]+1, column)
+		}
+		if other := slices.Index(positions, found[0]); other >= 0 {
+			return nil, fmt.Errorf("the heading %q names both of the columns %s and %s", headings[found[0]], columns[other], column)
+		}
+		positions = append(positions, found[0])
+	}
+	return positions, nil
+}
