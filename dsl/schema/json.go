@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/big"
 	"net/url"
 	"slices"
 	"strconv"
@@ -200,7 +201,7 @@ func pointer(e *jsonschema.ValidationError) string {
 
 // describeFault words an error, with the first reason why each alternative failed.
 func describeFault(e *jsonschema.ValidationError, printer *message.Printer) string {
-	text := e.ErrorKind.LocalizedString(printer)
+	text := describeKind(e.ErrorKind, printer)
 	separator := ": "
 	for _, cause := range e.Causes {
 		if len(text) > maxMessage {
@@ -217,4 +218,29 @@ func describeFault(e *jsonschema.ValidationError, printer *message.Printer) stri
 		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
 	}
 	return text
+}
+
+// describeKind words the numeric keywords itself: the library rounds their numbers.
+func describeKind(k jsonschema.ErrorKind, printer *message.Printer) string {
+	switch k := k.(type) {
+	case *kind.Minimum:
+		return mustBe(k.Got, "at least", k.Want)
+	case *kind.Maximum:
+		return mustBe(k.Got, "at most", k.Want)
+	case *kind.ExclusiveMinimum:
+		return mustBe(k.Got, "more than", k.Want)
+	case *kind.ExclusiveMaximum:
+		return mustBe(k.Got, "less than", k.Want)
+	case *kind.MultipleOf:
+		return mustBe(k.Got, "a multiple of", k.Want)
+	}
+	return k.LocalizedString(printer)
+}
+
+func mustBe(got *big.Rat, relation string, want *big.Rat) string {
+	exact := func(r *big.Rat) string {
+		digits, _ := r.FloatPrec()
+		return r.FloatString(digits)
+	}
+	return exact(got) + " must be " + relation + " " + exact(want)
 }

@@ -166,9 +166,9 @@ func (l *loader) simpleContent(s source, base *Type) *simple.Type {
 
 func extend(base, more *Particle) *Particle {
 	switch {
-	case base.kind != leaf && len(base.children) == 0:
+	case base.empty():
 		return more
-	case len(more.children) == 0:
+	case more.empty():
 		return base
 	case base.kind == all && more.kind == all:
 		return group(all, slices.Concat(base.children, more.children)...).occurring(more.least, 1)

@@ -62,6 +62,8 @@ func (p *Particle) occurring(least, most int) *Particle {
 
 func (p *Particle) optional() bool { return p.least == 0 || p.hollow }
 
+func (p *Particle) empty() bool { return p.kind != leaf && len(p.children) == 0 }
+
 // admits reports whether a leaf matches the name.
 func (p *Particle) admits(name Name) bool {
 	if p.element != nil {

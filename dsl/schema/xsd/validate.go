@@ -62,13 +62,17 @@ func (v *validator) element(n *value.Node, d *Declaration) {
 		}
 		return
 	}
-	if text := strayText(n); text != "" && !t.Mixed {
+	if text := strayText(n, t); text != "" && !t.Mixed {
 		v.fault(n, "text is not allowed here, but there is %s", value.Quote(text))
 	}
 	v.children(n, t)
 }
 
-func strayText(n *value.Node) string {
+// strayText ignores white space, except in a type that has no content at all.
+func strayText(n *value.Node, t *Type) string {
+	if t.Content.empty() && n.First == nil {
+		return n.Text
+	}
 	text := strings.Trim(n.Text, " \t\r\n")
 	for child := n.First; child != nil && text == ""; child = child.Next {
 		text = strings.Trim(child.Tail, " \t\r\n")
