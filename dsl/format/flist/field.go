@@ -113,6 +113,11 @@ func membersOf(holder value.Value) ([]field, error) {
 			}
 		}
 	case *value.Node:
+		count := 0
+		for child := holder.First; child != nil; child = child.Next {
+			count++
+		}
+		list = make(fieldList, 0, count)
 		for child := holder.First; child != nil; child = child.Next {
 			if err := list.add(child.Local, child); err != nil {
 				return nil, err

@@ -58,7 +58,12 @@ func trimLeft(s string) string {
 	return s
 }
 
-func trimRight(s string) string { return strings.TrimRight(s, " \t\r") }
+func trimRight(s string) string {
+	for s != "" && (isBlank(s[len(s)-1]) || s[len(s)-1] == '\r') {
+		s = s[:len(s)-1]
+	}
+	return s
+}
 
 // word splits off the first word of s, and the blanks around it.
 func word(s string) (first, rest string) {
@@ -153,8 +158,10 @@ func quoted(s string) (text, rest string, ok bool) {
 	for start := 0; ok && start < len(body); start = len(body) - len(rest) {
 		var line string
 		line, rest, _ = strings.Cut(body[start:], "\n")
-		if _, _, isField := splitLine(line); isField && start > 0 {
-			break
+		if start > 0 {
+			if _, _, isField := splitLine(line); isField {
+				break
+			}
 		}
 		if line, closed := strings.CutSuffix(trimRight(line), `"`); closed {
 			return body[:start+len(line)], rest, true

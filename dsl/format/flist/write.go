@@ -61,7 +61,7 @@ func (w *writer) field(f *field, level int) error {
 	if err != nil {
 		return err
 	}
-	w.out = fmt.Appendf(w.out, "%d %*s%-20s %6s [%s] ", level, 4*level, "", f.name, f.typ, f.id)
+	w.head(f, level)
 	switch {
 	case holdsFields(f.typ) && f.members != nil:
 		w.out = appendCounts(w.out, len(members))
@@ -82,6 +82,21 @@ func (w *writer) field(f *field, level int) error {
 		return err
 	}
 	return w.fields(members, level+1)
+}
+
+// head writes a line up to its value, in the columns that readers are used to.
+func (w *writer) head(f *field, level int) {
+	const indentation, nameWidth, typeWidth = 4, 20, 6
+	out := pad(strconv.AppendInt(w.out, int64(level), 10), 1+indentation*level)
+	out = pad(append(out, f.name...), max(nameWidth-len(f.name), 0)+1+max(typeWidth-len(f.typ), 0))
+	w.out = append(append(append(append(out, f.typ...), " ["...), f.id...), "] "...)
+}
+
+func pad(out []byte, spaces int) []byte {
+	for range spaces {
+		out = append(out, ' ')
+	}
+	return out
 }
 
 // appendCounts gives the room that a flist of so many fields usually has.

@@ -36,7 +36,7 @@ var classes = func() (table [256]class) {
 
 // skip returns the first place from i on whose byte is not of the class.
 func skip(s string, i int, c class) int {
-	for i < len(s) && classes[s[i]]&c != 0 {
+	for uint(i) < uint(len(s)) && classes[s[i]]&c != 0 { // unsigned, which spares a bounds check
 		i++
 	}
 	return i

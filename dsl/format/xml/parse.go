@@ -12,7 +12,7 @@ import (
 
 // Nodes are allocated in slabs, of a size between these.
 const (
-	smallestSlab = 8
+	smallestSlab = 2
 	largestSlab  = 8192
 )
 
@@ -77,7 +77,7 @@ func (p *parser) element(n *value.Node) error {
 			if *text, err = p.text(name); err != nil {
 				return err
 			}
-			if p.at("</") {
+			if p.src[p.pos+1] == '/' {
 				break
 			}
 			child := p.node(n)
@@ -112,45 +112,47 @@ func (p *parser) startTag(n *value.Node) (written string, empty bool, err error)
 	if !ok {
 		return "", false, p.expected("an element's name")
 	}
-	if !p.take(">") {
+	if !p.takeByte('>') {
 		if empty, err = p.attributeList(n); err != nil {
 			return "", false, err
 		}
 	}
-	n.Local, n.Space = name.text[name.local:], p.scope.lookup(name.prefix())
-	if n.Space == nil && name.local > 0 {
-		return "", false, p.undeclared(start+1, name)
+	n.Local, n.Space = name.text[name.local:], p.scope.unprefixed
+	if name.local > 0 {
+		if n.Space = p.scope.lookup(name.prefix()); n.Space == nil {
+			return "", false, p.undeclared(start+1, name)
+		}
 	}
 	return name.text, empty, nil
 }
 
 func (p *parser) endTag(name string) error {
-	start := p.pos
-	p.pos += len("</")
-	if p.take(name) {
-		if p.spaces(); p.take(">") {
+	src, start := p.src, p.pos
+	from := start + len("</")
+	if end := from + len(name); end < len(src) && src[from:end] == name {
+		if end = skip(src, end, space); end < len(src) && src[end] == '>' {
+			p.pos = end + 1
 			return nil
 		}
 	}
-	reached := p.pos
-	p.pos = start + len("</")
+	p.pos = from
 	if found, _ := p.qname(); found.text != name {
 		return p.failAt(start, "expected </%s>, but found </%s>", brief(name), brief(found.text))
 	}
-	p.pos = reached
+	p.spaces()
 	return p.expected(">")
 }
 
 // qname = name [ ":" name ]
 func (p *parser) qname() (name qname, ok bool) {
-	start := p.pos
-	end := skipName(p.src, start)
-	if end > start && end < len(p.src) && p.src[end] == ':' {
-		name.local = end + 1 - start
-		end = skipName(p.src, end+1)
+	src, start, local := p.src, p.pos, 0
+	end := skipName(src, start)
+	if end > start && end < len(src) && src[end] == ':' {
+		local = end + 1 - start
+		end = skipName(src, end+1)
 	}
-	p.pos, name.text = end, p.src[start:end]
-	return name, len(name.text) > name.local
+	p.pos = end
+	return qname{src[start:end], local}, end-start > local
 }
 
 // attributeList reads the rest of a start tag.
@@ -158,7 +160,7 @@ func (p *parser) attributeList(n *value.Node) (empty bool, err error) {
 	p.attributes = p.attributes[:0]
 	for link := &n.Attr; ; {
 		spaced := p.spaces()
-		if empty = p.take("/>"); empty || p.take(">") {
+		if empty = p.take("/>"); empty || p.takeByte('>') {
 			return empty, p.resolveAttributes(n)
 		}
 		if !spaced {
@@ -238,7 +240,17 @@ func compareAttributes(a, b attribute) int {
 	return strings.Compare(x.URI(), y.URI())
 }
 
-func (p *parser) at(s string) bool { return strings.HasPrefix(p.src[p.pos:], s) }
+func (p *parser) at(s string) bool {
+	return p.pos+len(s) <= len(p.src) && p.src[p.pos:p.pos+len(s)] == s
+}
+
+func (p *parser) takeByte(c byte) bool {
+	if p.pos >= len(p.src) || p.src[p.pos] != c {
+		return false
+	}
+	p.pos++
+	return true
+}
 
 func (p *parser) take(s string) bool {
 	if !p.at(s) {
@@ -257,7 +269,7 @@ func (p *parser) spaces() bool {
 
 func (p *parser) equals() bool {
 	p.spaces()
-	found := p.take("=")
+	found := p.takeByte('=')
 	p.spaces()
 	return found
 }

@@ -74,7 +74,7 @@ func (p *parser) textBreak() error {
 
 // attributeValue reads a quoted value, in which any white space reads as a space.
 func (p *parser) attributeValue() (string, error) {
-	if !p.take(`"`) && !p.take("'") {
+	if !p.takeByte('"') && !p.takeByte('\'') {
 		return "", p.expected("a value in quotes")
 	}
 	src, start, quote := p.src, p.pos, p.src[p.pos-1]

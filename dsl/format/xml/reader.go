@@ -22,8 +22,9 @@ type reader struct {
 	started     bool
 	exhausted   bool // the window reaches the file's end
 	ancestors   []ancestor
-	recordNodes int   // of the last record, and so probably of the next
-	err         error // final
+	tag         value.Node // the last start tag
+	recordNodes int        // of the last record, and so probably of the next
+	err         error      // final
 }
 
 // ancestor is an element that is open around the records.
@@ -79,11 +80,11 @@ func (r *reader) element() (record format.Record, err error) {
 	if len(r.ancestors) > 0 {
 		opened.declared = r.ancestors[len(r.ancestors)-1].declared
 	}
-	var tag, document *value.Node
+	var document *value.Node
 	var empty bool
-	line := p.origin.Line
+	tag, line := &r.tag, p.origin.Line
 	err = r.step(func() (err error) {
-		tag = new(value.Node)
+		*tag = value.Node{}
 		if opened.name, empty, err = p.startTag(tag); err != nil || !r.isRecord(tag) {
 			return err
 		}

@@ -90,11 +90,11 @@ func (f Records) open(w *writer) error {
 	return w.bindName(&root)
 }
 
-// AppendRecord writes what Format would. Where Record is set, a value that is
-// no element and does not have that name as its one key is put under it.
+// AppendRecord writes what Format would. Where Record is set, an element takes
+// that name, and any other value is put under it unless it is its one key.
 func (f Records) AppendRecord(dst []byte, record value.Value) ([]byte, error) {
-	if f.Record != "" && !f.isNamed(record) {
-		record = value.ObjectOf(value.Field{Name: f.Record, Value: record})
+	if f.Record != "" {
+		record = f.named(record)
 	}
 	w := writer{out: dst}
 	err := f.open(&w) // for the namespace that it brings into scope
@@ -108,14 +108,25 @@ func (f Records) AppendRecord(dst []byte, record value.Value) ([]byte, error) {
 	return append(w.out, '\n'), nil
 }
 
-func (f Records) isNamed(record value.Value) bool {
+// named returns the record under the name Record, so that it can be read back.
+func (f Records) named(record value.Value) value.Value {
+	wanted := value.Name(f.Record)
+	if n, ok := record.(*value.Node); ok && n.Kind == value.Document {
+		record = n.First
+	}
 	switch record := record.(type) {
 	case *value.Node:
-		return record.Kind == value.Document || record.Kind == value.Element
+		if record.Kind == value.Element {
+			renamed := *record
+			renamed.Local = wanted.Local
+			return &renamed
+		}
 	case *value.Object:
-		return record.Len() == 1 && value.Name(record.Names()[0]).Local == value.Name(f.Record).Local
+		if record.Len() == 1 && value.Name(record.Names()[0]).Local == wanted.Local {
+			return record
+		}
 	}
-	return false
+	return value.ObjectOf(value.Field{Name: f.Record, Value: record})
 }
 
 // AppendClosing implements format.Records.

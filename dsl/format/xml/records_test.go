@@ -104,8 +104,8 @@ func TestRecordsAreNotKept(t *testing.T) {
 }
 
 func TestWriteRecords(t *testing.T) {
-	records := value.List{o("id", 1), o("rec", o("id", 2)), ft.Parse(t, Format{}, `<rec/>`)}
-	want := "<file xmlns=\"urn:f\">\n<rec><id>1</id></rec>\n<rec><id>2</id></rec>\n<rec xmlns=\"\"/>\n</file>\n"
+	records := value.List{o("id", 1), o("rec", o("id", 2)), ft.Parse(t, Format{}, `<line k="3"/>`)}
+	want := "<file xmlns=\"urn:f\">\n<rec><id>1</id></rec>\n<rec><id>2</id></rec>\n<rec xmlns=\"\" k=\"3\"/>\n</file>\n"
 	if got := ft.Write(t, Records{Root: "{urn:f}file", Record: "rec"}, records); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}

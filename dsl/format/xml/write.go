@@ -14,9 +14,7 @@ type writer struct {
 	depth int
 	scope scope
 
-	// What was last found in scope at a parent: siblings are copied together.
-	parent    *value.Node
-	inherited []*value.Namespace
+	sources map[*value.Node][]*value.Namespace // what inScope has found
 }
 
 // name is the name of an element or attribute to be written.

@@ -26,11 +26,14 @@ func (w *writer) inScope(n *value.Node) []*value.Namespace {
 	if n == nil {
 		return []*value.Namespace{noNamespace}
 	}
-	if n == w.parent {
-		return w.inherited
+	spaces, known := w.sources[n]
+	if !known {
+		spaces = withDeclarations(n, w.inScope(n.Parent))
+		if w.sources == nil {
+			w.sources = map[*value.Node][]*value.Namespace{}
+		}
+		w.sources[n] = spaces
 	}
-	spaces := withDeclarations(n, w.inScope(n.Parent))
-	w.parent, w.inherited = n, spaces
 	return spaces
 }
 
