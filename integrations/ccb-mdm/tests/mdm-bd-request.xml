@@ -1,0 +1,37 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<D2-UsageTransactionRequestInbound xmlns="urn:weir:ccb-mdm:mdm">
+  <externalId>058293771042</externalId>
+  <externalSystem>CCB</externalSystem>
+  <usExternalId>0582937710</usExternalId>
+  <accountExternalId>0582930064</accountExternalId>
+  <requestMode>BATCH</requestMode>
+  <billCycle>07</billCycle>
+  <scheduledSelectionDate>2026-04-01</scheduledSelectionDate>
+  <intervalMeasuringComponent>
+    <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+    <endDateTime>2026-04-01T00:00:00-07:00</endDateTime>
+  </intervalMeasuringComponent>
+  <scalarMeasuringComponent>
+    <startDate>2026-03-02</startDate>
+    <endDate>2026-04-01</endDate>
+    <minDaysOffset>2</minDaysOffset>
+    <maxDaysOffset>3</maxDaysOffset>
+    <allowEstimate>true</allowEstimate>
+  </scalarMeasuringComponent>
+  <dateBreaks>
+    <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+    <endDateTime>2026-03-16T00:00:00-07:00</endDateTime>
+    <rateSchedule>COM_FLAT</rateSchedule>
+    <rateCode>C1</rateCode>
+    <rateFormCode>FLAT</rateFormCode>
+    <jurisdiction>CPUC</jurisdiction>
+  </dateBreaks>
+  <dateBreaks>
+    <startDateTime>2026-03-16T00:00:00-07:00</startDateTime>
+    <endDateTime>2026-04-01T00:00:00-07:00</endDateTime>
+    <rateSchedule>COM_TOU</rateSchedule>
+    <rateCode>C6</rateCode>
+    <rateFormCode>TOU</rateFormCode>
+    <jurisdiction>CPUC</jurisdiction>
+  </dateBreaks>
+</D2-UsageTransactionRequestInbound>
