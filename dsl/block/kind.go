@@ -17,6 +17,7 @@
 //	a value.Ref, or an interface embedding it  at load, a reference
 //	*eval.Expr                                 for each message
 //	Choice[T]                                  for each message, a reference
+//	hclsyntax.Expression                       by the kind itself
 //	Steps                                      the steps nested in the block
 //	a struct, *struct or []struct              a nested block: one, optional, repeated
 //
@@ -28,9 +29,12 @@
 //	isolated  the labels of the nested steps are not seen outside them
 //	inline    the struct's fields belong to the enclosing block
 //
-// Other tags are help (a sentence or two), default (HCL), oneof (choices,
+// Other tags are help (a sentence or two), default (HCL; text needs no quotes), oneof (choices,
 // separated by commas), min (a least number), and sees (the names, such as
 // response, that come into scope).
+//
+// Every block but a required nested one also takes `enabled`, and is as if not
+// written where that is false.
 package block
 
 import (
@@ -57,6 +61,7 @@ type Effects uint8
 const (
 	ReplacesBody Effects = 1 << iota // without a label, its result becomes the body
 	HasResult                        // with a label, its result is step.<label>
+	NeedsLabel // its result is all that it does
 	Reaches                          // it calls something outside, so tests mock it
 	Remembers                        // it reads or writes the store
 	EndsFlow                         // no step may follow it
@@ -70,6 +75,8 @@ type Kind struct {
 	Effects Effects
 	// Secrets lets the block's attributes take sensitive variables.
 	Secrets bool
+	// Provides are the names that a trigger brings into its flow's scope.
+	Provides []string
 	Help    string
 	// Example is the block in HCL, for the reference page.
 	Example string
@@ -105,8 +112,10 @@ type Decl struct {
 	Range hcl.Range
 	// Path is the address: bundle labels, for_each keys and the label, joined by dots.
 	Path string
-	// Dir is the site's folder on disk.
+	// Dir is the site's folder on disk, or "" for a site built into weir.
 	Dir string
+	// Used is set if anything refers to the declaration.
+	Used bool
 	// Settings is what was written, or defaulted, in order. Plans compare it.
 	Settings []Setting
 }

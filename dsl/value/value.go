@@ -76,3 +76,19 @@ func IsEmpty(v Value) bool {
 	}
 	return false
 }
+
+// EachRef visits the references in v, however deep in lists and objects.
+func EachRef(v Value, visit func(Ref)) {
+	switch v := v.(type) {
+	case Ref:
+		visit(v)
+	case List:
+		for _, item := range v {
+			EachRef(item, visit)
+		}
+	case *Object:
+		for _, field := range v.All() {
+			EachRef(field, visit)
+		}
+	}
+}
