@@ -30,7 +30,7 @@ type Options struct {
 // Kinds are the language's own kinds of block.
 var Kinds = block.Catalog{
 	variableKind, bundleKind, queueKind, dvmKind, mappingKind, flowKind, paramKind,
-	extensionPointKind, extensionKind, errorPolicyKind, csvKind, fixedKind, xmlKind,
+	extensionPointKind, extensionKind, errorPolicyKind, schemaKind, csvKind, fixedKind, xmlKind,
 }
 
 // loader is the work of one Load.

@@ -150,7 +150,9 @@ func (m *module) add(into *names, s *symbol) {
 	into.ordered = append(into.ordered, s)
 }
 
-func (n *names) labels(keyword string) []string { return slices.Sorted(maps.Keys(n.byKeyword[keyword])) }
+func (n *names) labels(keyword string) []string {
+	return slices.Sorted(maps.Keys(n.byKeyword[keyword]))
+}
 
 // need computes a symbol, unless that would go round in a circle.
 func (l *loader) need(s *symbol, from hcl.Range) bool {

@@ -61,7 +61,7 @@ type Effects uint8
 const (
 	ReplacesBody Effects = 1 << iota // without a label, its result becomes the body
 	HasResult                        // with a label, its result is step.<label>
-	NeedsLabel // its result is all that it does
+	NeedsLabel                       // its result is all that it does
 	Reaches                          // it calls something outside, so tests mock it
 	Remembers                        // it reads or writes the store
 	EndsFlow                         // no step may follow it
@@ -77,7 +77,7 @@ type Kind struct {
 	Secrets bool
 	// Provides are the names that a trigger brings into its flow's scope.
 	Provides []string
-	Help    string
+	Help     string
 	// Example is the block in HCL, for the reference page.
 	Example string
 	// New returns a pointer to the kind's struct.

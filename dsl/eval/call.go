@@ -234,4 +234,3 @@ func (c *compiler) mappingCall(e *hclsyntax.FunctionCallExpr) Node {
 	}
 	return &MappingCall{c.place(e.Range()), mapping, function, args}
 }
-

@@ -48,6 +48,8 @@ type Error struct {
 
 	// RetryAfter is the least wait before a technical error is retried.
 	RetryAfter time.Duration
+	// Attempts counts the tries of the step that failed, once they are used up.
+	Attempts int
 	// Down names the connection, if the error shows that all of it is out of reach.
 	Down string
 }
@@ -118,4 +120,13 @@ func (e *Error) Object() *Object {
 		}
 	}
 	return b.Object()
+}
+
+// AsClass reads the name of a class.
+func AsClass(v Value) (Class, error) {
+	text, err := AsText(v)
+	if class := Class(text); err != nil || class == Business || class == Technical {
+		return class, err
+	}
+	return "", Errorf(BadArgument, "%s is neither business nor technical", Quote(text))
 }

@@ -92,3 +92,11 @@ func EachRef(v Value, visit func(Ref)) {
 		}
 	}
 }
+
+// TextOrNull is text, with null for "".
+func TextOrNull(text string) Value {
+	if text == "" {
+		return nil
+	}
+	return Text(text)
+}

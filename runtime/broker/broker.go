@@ -157,7 +157,9 @@ type Refusal struct {
 	Reason     string
 }
 
-func (r *Refusal) Error() string { return "queue " + r.Queue + " did not take the message: " + r.Reason }
+func (r *Refusal) Error() string {
+	return "queue " + r.Queue + " did not take the message: " + r.Reason
+}
 
 // Errors that callers tell apart.
 var (

@@ -1,0 +1,16 @@
+// Package catalog gathers every kind of block that weir can run.
+package catalog
+
+import (
+	"slices"
+
+	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/runtime/step"
+	"github.com/weirflow/weir/runtime/trigger"
+)
+
+// Kinds is what a site may use beyond dsl.Kinds.
+var Kinds block.Catalog = slices.Concat(
+	trigger.Kinds,
+	step.Kinds,
+)

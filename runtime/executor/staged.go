@@ -1,0 +1,113 @@
+package executor
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// Staged is what a run publishes and writes. None of it happens unless all does.
+type Staged struct {
+	Outputs []broker.Outgoing
+	// State holds the last write to each key.
+	State []store.StateWrite
+	DVM   []store.DVMEdit
+	// Handled are the errors that a policy dealt with.
+	Handled []*value.Error
+
+	outer   *Staged
+	written map[stateKey]int // positions in State
+}
+
+type stateKey struct{ state, key string }
+
+// Write stages a write to a state.
+func (s *Staged) Write(w store.StateWrite) {
+	key := stateKey{w.State, w.Key}
+	if i, ok := s.written[key]; ok {
+		s.State[i] = w
+		return
+	}
+	if s.written == nil {
+		s.written = map[stateKey]int{}
+	}
+	s.written[key], s.State = len(s.State), append(s.State, w)
+}
+
+func (s *Staged) absorb(inner *Staged) {
+	s.Outputs = append(s.Outputs, inner.Outputs...)
+	s.DVM = append(s.DVM, inner.DVM...)
+	s.Handled = append(s.Handled, inner.Handled...)
+	for _, w := range inner.State {
+		s.Write(w)
+	}
+}
+
+// GetState reads a key, as this run has left it so far. It gives nil if it has no value.
+func (f *Frame) GetState(state, key string) ([]byte, error) {
+	for s := f.staged; s != nil; s = s.outer {
+		if i, ok := s.written[stateKey{state, key}]; ok {
+			return s.State[i].Value, nil
+		}
+	}
+	data, err := f.edges.State.GetState(f.ctx, state, key)
+	if err != nil {
+		return nil, fmt.Errorf("%w: reading the store: %w", ErrInterrupted, err)
+	}
+	return data, nil
+}
+
+// ScanState visits the keys that start with prefix, in order, as this run has left them so far.
+func (f *Frame) ScanState(state, prefix string, visit func(store.StateWrite) (more bool, err error)) error {
+	newer := map[string]store.StateWrite{}
+	for s := f.staged; s != nil; s = s.outer {
+		for _, w := range s.State {
+			if _, shadowed := newer[w.Key]; !shadowed && w.State == state && strings.HasPrefix(w.Key, prefix) {
+				newer[w.Key] = w
+			}
+		}
+	}
+	var visitErr error
+	err := ScanOver(newer, func(each func(store.StateWrite) (bool, error)) error {
+		return f.edges.State.ScanState(f.ctx, state, prefix, each)
+	}, func(w store.StateWrite) (more bool, _ error) {
+		more, visitErr = visit(w)
+		return more && visitErr == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w: reading the store: %w", ErrInterrupted, err)
+	}
+	return visitErr
+}
+
+// ScanOver runs a scan with newer writes, by key, laid over what it finds.
+func ScanOver(newer map[string]store.StateWrite, scan func(func(store.StateWrite) (bool, error)) error, visit func(store.StateWrite) (bool, error)) error {
+	keys, more := slices.Sorted(maps.Keys(newer)), true
+	var err error
+	offer := func(w store.StateWrite) {
+		if more && err == nil && w.Value != nil {
+			more, err = visit(w)
+		}
+	}
+	scanErr := scan(func(stored store.StateWrite) (bool, error) {
+		for ; len(keys) > 0 && keys[0] <= stored.Key; keys = keys[1:] {
+			offer(newer[keys[0]])
+		}
+		if _, replaced := newer[stored.Key]; !replaced {
+			offer(stored)
+		}
+		return more, err
+	})
+	if scanErr != nil {
+		return scanErr
+	}
+	for _, key := range keys {
+		offer(newer[key])
+	}
+	return err
+}
