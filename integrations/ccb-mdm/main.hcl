@@ -1,0 +1,1 @@
+# CC&B to MDM.
