@@ -41,11 +41,6 @@ type stager struct {
 func (s *stager) stage(c *link.Call, d disk, upload Upload) error {
 	folder, base := path.Dir(upload.Name), sha256.Sum256([]byte(path.Base(upload.Name)))
 	stem := fmt.Sprintf("%s%x-", temporaryPrefix, base[:8])
-	for _, name := range s.leftoversIn(c, d, folder) {
-		if strings.HasPrefix(name, stem) {
-			_ = d.remove(c, path.Join(folder, name))
-		}
-	}
 	temporary := path.Join(folder, stem+rand.Text()+temporarySuffix)
 	err := d.create(c, temporary, upload)
 	if err == nil {
@@ -55,8 +50,15 @@ func (s *stager) stage(c *link.Call, d disk, upload Upload) error {
 	if err != nil {
 		_ = d.remove(c, temporary)
 		s.remember("", nil) // if that failed too, the retry finds the file
+		return err
 	}
-	return err
+	// Only now, so that a rival writer who loses its file finds ours in place.
+	for _, name := range s.leftoversIn(c, d, folder) {
+		if strings.HasPrefix(name, stem) {
+			_ = d.remove(c, path.Join(folder, name))
+		}
+	}
+	return nil
 }
 
 func (s *stager) leftoversIn(c *link.Call, d disk, folder string) []string {

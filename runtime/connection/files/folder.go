@@ -109,7 +109,10 @@ func (f *Folder) put(c *link.Call, upload Upload) error {
 	}
 	err = f.store.write(c, upload)
 	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
-		return f.compare(c, upload) // another writer came first
+		// Another writer came first.
+		if found := f.compare(c, upload); found == nil || !upload.Overwrite {
+			return found
+		}
 	}
 	return err
 }

@@ -65,7 +65,7 @@ func (s *s3Store) with(c *link.Call, do func(context.Context, *minio.Client) err
 
 	reply, answered := errors.AsType[minio.ErrorResponse](err)
 	switch {
-	case !answered && !reached.Load() && errors.As(err, new(net.Error)):
+	case !answered && !reached.Load() && (errors.As(err, new(net.Error)) || errors.Is(err, context.Canceled)):
 		return link.Down(err)
 	case !answered:
 		return err

@@ -26,6 +26,7 @@ const (
 		` NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD"T"HH24:MI:SS.FF' NLS_NUMERIC_CHARACTERS = '.,'`
 	zonelessLayout   = "2006-01-02T15:04:05.999999999"
 	maxOracleVarchar = 4000
+	maxOracleDigits  = 38
 	maxOracleScale   = 127
 )
 
@@ -62,7 +63,7 @@ func dialOracle(c *link.Call, u *url.URL, password string, secure *tls.Config) (
 func (oracleFlavour) attempt(_ *link.Call, do func() error) error { return do() }
 
 // plsqlEnd is the end of a block, which, unlike SQL, needs its final semicolon.
-var plsqlEnd = regexp.MustCompile(`(?i);(\s|--.*\n)*END(\s+\w+)?$`)
+var plsqlEnd = regexp.MustCompile(`(?i);(\s|--.*\n|/\*(?s:.*?)\*/)*END(\s+\w+)?$`)
 
 func (oracleFlavour) text(s *Statement, _ bool) (string, error) {
 	text := s.rewrite(func(place, _ int) string { return ":" + strconv.Itoa(place) })
@@ -101,7 +102,8 @@ func (oracleFlavour) argument(v value.Value) (driver.Value, error) {
 func oracleNumber(text string) (driver.Value, error) {
 	if number, err := ora.NewNumberFromString(text); err == nil {
 		back, _ := number.String()
-		if same, _ := value.Equal(value.Number(text), value.Text(back)); same {
+		same, _ := value.Equal(value.Number(text), value.Text(back))
+		if same && len(strings.Trim(strings.Replace(text, ".", "", 1), "-0")) <= maxOracleDigits {
 			return number, nil
 		}
 	}

@@ -35,6 +35,11 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("line %d of the statement: %s", e.Line, e.Problem)
 }
 
+// transactionControl is a statement that would leave a session in a state that
+// its next user does not expect. The BEGIN of a PL/SQL block is not one.
+var transactionControl = regexp.MustCompile(
+	`(?i)^((commit|rollback|savepoint|release|end|abort|start)\b|begin\s*(;|$|\s(transaction|work|deferred|immediate|exclusive|isolation)\b))`)
+
 // Parse finds the binds of a statement. Its error is a *SyntaxError.
 func Parse(text string) (*Statement, error) {
 	s := new(Statement)
@@ -43,6 +48,9 @@ func Parse(text string) (*Statement, error) {
 		kind, size, problem := scan(text[at:], at > 0 && isWordByte(text[at-1]))
 		if kind == bindToken && len(s.uses) == MaxBinds {
 			problem = fmt.Sprintf("there are more than %d binds", MaxBinds)
+		}
+		if kind != blankToken && s.text == "" && transactionControl.MatchString(text[at:]) {
+			problem = "weir begins and ends transactions itself"
 		}
 		if problem != "" {
 			return nil, &SyntaxError{at, 1 + strings.Count(text[:at], "\n"), problem}

@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -48,7 +49,8 @@ func (tx *Tx) Query(ctx context.Context, s *Statement, binds *value.Object) iter
 
 // Batch runs statements in order, on PostgreSQL in one round trip, and returns
 // how many rows each changed. After an error, executions[len(counts)] is the one
-// that failed. The rate limit counts a batch as one call.
+// that failed, and only the length of counts has meaning.
+// The rate limit counts a batch as one call.
 func (tx *Tx) Batch(ctx context.Context, executions []Execution) (counts []int64, err error) {
 	return execAll(ctx, tx, executions)
 }
@@ -96,28 +98,20 @@ func (tx *Tx) Savepoint(ctx context.Context, do func() error) error {
 	if tx.session == nil {
 		return failure
 	}
-	var closing []string
-	if failure != nil {
-		closing = append(closing, "ROLLBACK TO "+name)
+	if failure != nil && tx.control(ctx, "ROLLBACK TO "+name) != nil {
+		return failure
 	}
-	if tx.db.dialect != Oracle { // which has no RELEASE, and reuses the name
-		closing = append(closing, "RELEASE "+name)
+	if tx.db.dialect == Oracle { // it has no RELEASE, and reuses the name
+		return failure
 	}
-	if err := tx.control(ctx, closing...); failure == nil {
-		return err
-	}
-	return failure
+	return cmp.Or(failure, tx.control(ctx, "RELEASE "+name))
 }
 
-// control runs weir's own statements, whose outcome decides whether the transaction is sound.
-func (tx *Tx) control(ctx context.Context, texts ...string) error {
+// control runs a statement of weir's own, whose outcome decides whether the transaction is sound.
+func (tx *Tx) control(ctx context.Context, text string) error {
 	c := tx.db.link.Continue(ctx)
 	defer c.End()
-	executions := make([]Execution, len(texts))
-	for i, text := range texts {
-		executions[i].Statement = &Statement{text: text}
-	}
-	_, err := tx.session.exec(c, executions)
+	_, err := tx.session.exec(c, []Execution{{Statement: &Statement{text: text}}})
 	tx.spoiled = c.Fail("use a savepoint", err)
 	return tx.spoiled
 }
