@@ -174,6 +174,7 @@ func describe(sel Selection) string {
 	}
 	add("flow", sel.Flow)
 	add("queue", sel.Queue)
+	add("queue", sel.ErrorQueue)
 	add("business-id", sel.BusinessID)
 	add("code", sel.Code)
 	add("at", sel.At)

@@ -54,12 +54,7 @@ func (d *Desk) Take(ctx context.Context, queue, who string, take func(*broker.Me
 	w.take, w.who = take, who
 	var err error
 	if len(w.sources) > 0 {
-		err = d.alone(ctx, func(ctx context.Context) error {
-			if err := w.run(ctx); err != nil {
-				return err
-			}
-			return d.sweep(ctx, queue)
-		})
+		err = d.alone(ctx, w.run)
 	} else {
 		err = w.browse(ctx, func(m *broker.Message) (broker.Verdict, error) { return w.hand(m, RetryOf(m)) })
 	}

@@ -66,7 +66,7 @@ func (d *Desk) RetryQueue(ctx context.Context, queue, who string) (Result, error
 		if err := d.newWalk(errorQueue).run(ctx); err != nil {
 			return err
 		}
-		filters, err := d.narrow(ctx, Selection{Queue: errorQueue}, retriable)
+		filters, err := d.narrow(ctx, Selection{ErrorQueue: errorQueue}, retriable)
 		if err != nil {
 			return err
 		}

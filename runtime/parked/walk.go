@@ -96,6 +96,11 @@ func (w *walk) save(ctx context.Context) error {
 	}
 	w.adopted += len(w.found)
 	w.found, w.foundBytes = nil, 0
+	if len(w.sources) > 0 {
+		if err := w.store.Unqueue(ctx, w.discarded...); err != nil {
+			return err
+		}
+	}
 	if _, err := w.store.SetStatus(ctx, w.discarded, store.Discarded, w.who); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/weirflow/weir/runtime/broker"
@@ -98,8 +99,12 @@ func (s *Store) Swept(ctx context.Context, errorQueue string, version int64) err
 	return err
 }
 
-// Unqueue notes that one error's message is leaving its error queue.
-func (s *Store) Unqueue(ctx context.Context, id string) error {
-	_, err := s.Exec(ctx, `UPDATE weir_errors SET queued = 0 WHERE id = ?`, id)
-	return err
+// Unqueue notes that errors' messages are leaving their error queue.
+func (s *Store) Unqueue(ctx context.Context, ids ...string) error {
+	for chunk := range slices.Chunk(ids, pageSize) {
+		if _, err := s.Exec(ctx, `UPDATE weir_errors SET queued = 0 WHERE id IN `+marks(len(chunk)), anys(chunk)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -16,6 +16,7 @@ type ErrorFilter struct {
 	IDs        []string
 	Flow       string // an address or a name
 	Queue      string // a queue or an error queue
+	ErrorQueue string
 	BusinessID string
 	Code       string
 	At         string
@@ -42,6 +43,7 @@ func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, e
 	}
 	given(c, "? IN (e.flow, e.flow_name)", f.Flow)
 	given(c, "? IN (e.queue, e.error_queue)", f.Queue)
+	given(c, "e.error_queue = ?", f.ErrorQueue)
 	given(c, "e.business_id = ?", Clip(f.BusinessID, maxIndexed))
 	given(c, "e.code = ?", Clip(f.Code, maxIndexed))
 	given(c, "e.at = ?", Clip(f.At, maxIndexed))

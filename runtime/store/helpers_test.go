@@ -48,3 +48,10 @@ func noise(n int) []byte {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(b)
 	return b
 }
+
+func each[T, U any](list []T, f func(T) U) (results []U) {
+	for _, v := range list {
+		results = append(results, f(v))
+	}
+	return results
+}
