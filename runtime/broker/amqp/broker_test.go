@@ -26,4 +26,4 @@ func fresh(t testing.TB) broker.Broker { return open(t, testserver.SharedRabbitM
 
 func TestConformance(t *testing.T) { brokertest.Run(t, fresh) }
 
-func BenchmarkRelay(b *testing.B) { brokertest.BenchmarkRelay(b, fresh) }
+func BenchmarkRelay(b *testing.B) { brokertest.MeasureRelay(b, fresh) }

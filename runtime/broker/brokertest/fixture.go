@@ -241,8 +241,8 @@ func (f Fixture) Relay(s broker.Session, queue string, count int) {
 	}
 }
 
-// BenchmarkRelay measures the drain of a filled queue into another.
-func BenchmarkRelay(b *testing.B, open func(testing.TB) broker.Broker) {
+// MeasureRelay measures the drain of a filled queue into another.
+func MeasureRelay(b *testing.B, open func(testing.TB) broker.Broker) {
 	for _, size := range []int{2, 100} {
 		b.Run(strconv.Itoa(size)+"KB", func(b *testing.B) {
 			f := NewFixture(b, open(b))

@@ -31,7 +31,7 @@ func fresh(t testing.TB) broker.Broker { return open(t, newPath(t)) }
 
 func TestConformance(t *testing.T) { brokertest.Run(t, fresh) }
 
-func BenchmarkRelay(b *testing.B) { brokertest.BenchmarkRelay(b, fresh) }
+func BenchmarkRelay(b *testing.B) { brokertest.MeasureRelay(b, fresh) }
 
 func TestAnotherOpenerWakesASession(t *testing.T) {
 	path := newPath(t)
