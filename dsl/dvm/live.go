@@ -1,6 +1,7 @@
 package dvm
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,7 +33,7 @@ func (l *Live) Table() *Table { return l.current.Load().table }
 func (l *Live) File() *Table { return l.current.Load().file }
 
 // Overrides returns what SetOverrides was last given. The caller must not change it.
-func (l *Live) Overrides() []Override { return l.current.Load().overrides }
+func (l *Live) Overrides() []Override { return slices.Clip(l.current.Load().overrides) }
 
 // Lapsed returns the overrides that no longer apply, because the file changed what they replaced.
 func (l *Live) Lapsed() []Override { return l.current.Load().lapsed }
@@ -49,6 +50,43 @@ func (l *Live) SetOverrides(overrides []Override) {
 	l.changing.Lock()
 	defer l.changing.Unlock()
 	l.swap(l.File(), slices.Clone(overrides))
+}
+
+// Edit makes the override that gives a row of Table these cells, as Table.Set
+// does. It keeps the cells that the row's present override set, and replaces it.
+func (l *Live) Edit(id string, cells map[string]string) (Override, error) {
+	v := l.current.Load()
+	if id == "" {
+		named, err := v.file.Set("", cells)
+		if err != nil {
+			return named, err
+		}
+		id = named.Row
+	}
+	present, merged := v.overrideOf(id), map[string]string{}
+	maps.Copy(merged, present.Cells)
+	maps.Copy(merged, cells)
+	return v.file.Set(present.Row, merged)
+}
+
+// Remove makes the override that deletes a row of Table.
+func (l *Live) Remove(id string) Override {
+	v := l.current.Load()
+	return v.file.Delete(v.overrideOf(id).Row)
+}
+
+// overrideOf finds the override that made a row as it is now, or else an empty one.
+// With no key, that row's identity is not the override's, which names the file's row.
+func (v *version) overrideOf(id string) Override {
+	superseded := map[string]bool{}
+	for _, o := range slices.Backward(v.overrides) {
+		inForce := !superseded[o.Row] && !o.Deleted && !v.file.HasLapsed(o)
+		if inForce && (o.Row == id || v.file.key < 0 && v.file.RowID(v.file.newRow(v.file.byID[o.Row], o.Cells)) == id) {
+			return o
+		}
+		superseded[o.Row] = true
+	}
+	return Override{Row: id}
 }
 
 func (l *Live) swap(file *Table, overrides []Override) {

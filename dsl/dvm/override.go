@@ -3,6 +3,8 @@ package dvm
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/weirflow/weir/dsl/value"
 )
@@ -23,12 +25,18 @@ func (t *Table) Set(id string, cells map[string]string) (Override, error) {
 	if err := t.checkColumns(slices.Values(slices.Sorted(maps.Keys(cells)))); err != nil {
 		return Override{}, err
 	}
-	if id == "" {
-		id = t.ID(cells)
+	for column, text := range cells {
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return Override{}, value.Errorf(value.BadArgument, "the cell for %s is not UTF-8 text, so no file could hold it", column)
+		}
 	}
 	old := t.byID[id]
 	if old == nil && t.key >= 0 && len(t.qualifiers) == 0 {
 		old = t.newRow(nil, map[string]string{t.shape.Key: id})
+	}
+	if id == "" {
+		id = t.ID(cells)
+		old = t.byID[id]
 	}
 	row := t.newRow(old, cells)
 	switch {
@@ -53,25 +61,6 @@ func (t *Table) Delete(id string) Override {
 		o.Replaced = Cells(old)
 	}
 	return o
-}
-
-// Edit is Set for a live table: it keeps the cells that the row's present override set.
-func (l *Live) Edit(id string, cells map[string]string) (Override, error) {
-	v := l.current.Load()
-	if id == "" {
-		id = v.file.ID(cells)
-	}
-	merged := map[string]string{}
-	for _, o := range slices.Backward(v.overrides) {
-		if o.Row == id {
-			if !v.file.HasLapsed(o) {
-				maps.Copy(merged, o.Cells)
-			}
-			break
-		}
-	}
-	maps.Copy(merged, cells)
-	return v.file.Set(id, merged)
 }
 
 // HasLapsed reports whether this table, the file's, no longer has what an override replaced.

@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +44,7 @@ type layout struct {
 // letters has each token's part, and its spelling in Go's layouts, if it has one.
 var letters = map[string]struct {
 	part timePart
-	goes string
+	inGo string
 }{
 	"YYYY": {year, "2006"}, "YY": {year, "06"},
 	"MMMM": {month, "January"}, "MMM": {month, "Jan"}, "MM": {month, "01"}, "M": {month, "1"},
@@ -68,6 +69,8 @@ var parseLayout = cached(func(source string) (*layout, error) {
 	}
 	// These slips, from other languages' letters, would give a wrong time that looks right.
 	switch hasHour := l.has[hour] || l.has[hour12]; {
+	case !slices.Contains(l.has[year:], true):
+		return nil, badArgument("the layout %s names no part of a time; %s", value.Quote(source), layoutAdvice)
 	case l.has[hour12] && !l.has[meridiem]:
 		return nil, badArgument("in the layout %s, H is the hour from 1 to 12, which needs AA; %s", value.Quote(source), layoutAdvice)
 	case l.has[hour] && l.has[meridiem]:
@@ -143,7 +146,7 @@ func (l *layout) format(t time.Time) string {
 		case token.text == "ZZZ":
 			out = append(out, strings.Replace(t.Format("Z0700"), "Z", "UTC", 1)...)
 		default:
-			out = t.AppendFormat(out, letters[token.text].goes)
+			out = t.AppendFormat(out, letters[token.text].inGo)
 		}
 	}
 	return string(out)

@@ -151,8 +151,10 @@ func extreme(name string, sign int, help string, examples ...Example) *Func {
 				return nil, value.Errorf(value.MissingValue, "%s needs at least one value", name)
 			}
 			as := Number
-			if commonType(items) == Time {
-				as = Time
+			if _, err := value.AsNumber(items[0]); err != nil {
+				if _, err := value.AsTime(items[0]); err == nil {
+					as = Time
+				}
 			}
 			var best value.Value
 			for i, item := range items {

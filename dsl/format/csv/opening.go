@@ -51,17 +51,17 @@ func (r *Reader) start() error {
 	}
 	r.rows, r.layout = newSplitter(text, found.dialect, above), Layout{Delimiter: found.delimiter, Columns: f.Columns}
 	if !f.hasHeader() {
-		r.shape, r.least, r.most = f.shape, len(f.Columns), len(f.Columns)
+		r.shape, r.width = f.shape, width{len(f.Columns), len(f.Columns), max(len(f.Columns), found.commonWidth(0))}
 		for i := range f.Columns {
 			r.layout.Positions = append(r.layout.Positions, i)
 		}
 		return nil
 	}
-	return r.readHeader(found.titles)
+	return r.readHeader(found)
 }
 
-func (r *Reader) readHeader(titles int) error {
-	for range titles {
+func (r *Reader) readHeader(found reading) error {
+	for range found.titles {
 		title, err := r.next()
 		if err != nil {
 			return err
@@ -78,6 +78,10 @@ func (r *Reader) readHeader(titles int) error {
 	if err := r.useHeader(header.cells); err != nil {
 		return flat.Unparsable(header.line, "%v", err)
 	}
+	if line, stray := found.strayRecord(slices.Max(r.layout.Positions) + 1); stray {
+		return flat.Unparsable(line, "this looks like a record, but the header line is below it, at line %d; move the header line up, or put an empty line under a title", header.line)
+	}
+	r.width.most = max(len(header.cells), found.commonWidth(found.titles+1))
 	return nil
 }
 
@@ -123,9 +127,9 @@ func skipLines(text *bufio.Reader, n int) error {
 
 // useHeader finds each column's cell. Without declared columns, each heading is one.
 func (r *Reader) useHeader(headings []string) (err error) {
-	r.least, r.most = filledWidth(headings), filledWidth(headings)
+	r.width.least, r.width.filled = filledWidth(headings), filledWidth(headings)
 	if r.format.shape == nil {
-		names := make([]string, r.most)
+		names := make([]string, r.width.least)
 		for i := range names {
 			if names[i] = strings.TrimSpace(headings[i]); names[i] == "" {
 				names[i] = fmt.Sprintf("column%d", i+1)
@@ -139,7 +143,7 @@ func (r *Reader) useHeader(headings []string) (err error) {
 		return nil
 	}
 	if r.layout.Positions, err = Locate(r.format.Columns, headings); err == nil {
-		r.shape, r.most = r.format.shape, len(headings)
+		r.shape, r.width.filled = r.format.shape, len(headings)
 	}
 	return err
 }

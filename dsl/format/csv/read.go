@@ -21,8 +21,15 @@ type Reader struct {
 	layout Layout
 	shape  *flat.Shape // nil where records are lists, or of several types
 	cells  []string    // of the last record
-	// A row has at least least cells, and those after the first most are blank.
-	least, most int
+	width  width
+}
+
+// width is how many cells a record may have. Blank cells that only some records
+// end in are refused, since an unquoted delimiter may have pushed the others along.
+type width struct {
+	least  int
+	filled int // those after this many are blank
+	most   int
 }
 
 // Layout is how a file turned out to be written.
@@ -95,16 +102,16 @@ func (r *Reader) record(cells []string) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		width := len(types[i].Keys.Names())
-		if err := r.checkWidth(cells, width, width); err != nil {
+		n := len(types[i].Keys.Names())
+		if err := r.checkWidth(cells, width{n, n, len(cells)}); err != nil {
 			return nil, err
 		}
-		return types[i].Record(Texts(cells[:width])), nil
+		return types[i].Record(Texts(cells[:n])), nil
 	}
 	if r.shape == nil {
 		return Texts(cells), nil
 	}
-	if err := r.checkWidth(cells, r.least, r.most); err != nil {
+	if err := r.checkWidth(cells, r.width); err != nil {
 		return nil, err
 	}
 	values := make([]value.Value, len(r.layout.Positions))
@@ -114,12 +121,12 @@ func (r *Reader) record(cells []string) (value.Value, error) {
 	return r.shape.Record(values), nil
 }
 
-func (r *Reader) checkWidth(cells []string, least, most int) error {
+func (r *Reader) checkWidth(cells []string, w width) error {
 	switch {
-	case len(cells) < least:
-		return fmt.Errorf("it has only %d of %d cells; if %q is not what separates them, set delimiter", len(cells), least, r.rows.delimiter)
-	case len(cells) > most && filledWidth(cells) > most:
-		return fmt.Errorf("it has %d cells where %d are expected; a cell that holds %q, such as a decimal comma, must be in quotes, and lines above the header need columns or skip_lines", len(cells), least, r.rows.delimiter)
+	case len(cells) < w.least:
+		return fmt.Errorf("it has only %d of %d cells; if %q is not what separates them, set delimiter", len(cells), w.least, r.rows.delimiter)
+	case len(cells) > w.most || len(cells) > w.filled && filledWidth(cells) > w.filled:
+		return fmt.Errorf("it has %d cells where %d are expected; a cell that holds %q, such as a decimal comma, must be in quotes, and lines above the header need columns or skip_lines", len(cells), w.least, r.rows.delimiter)
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func (f *Format) survey(head []byte, delimiters []string, linesAbove int) (readi
 			rival = r
 		}
 	}
-	if rival.score > 0 && len(f.Columns) != 1 && !f.namesColumns() {
+	if rival.score > 0 && !f.namesColumns() {
 		return best, flat.Unparsable(linesAbove+1, "the cells could be separated by %q or by %q; set delimiter", best.delimiter, rival.delimiter)
 	}
 	return best, nil
@@ -60,7 +60,7 @@ func (f *Format) survey(head []byte, delimiters []string, linesAbove int) (readi
 func (f *Format) namesColumns() bool { return f.hasHeader() && len(f.Columns) > 0 }
 
 // isSpaced reports whether the file was typed as "a, b": at least two lines have
-// delimiters, and on every line a space follows each one outside quotes.
+// delimiters, and on every line a space or an opening quote follows each one.
 func isSpaced(head []byte, delimiter string) bool {
 	if strings.TrimSpace(delimiter) == "" {
 		return false
@@ -68,9 +68,9 @@ func isSpaced(head []byte, delimiter string) bool {
 	lines := 0
 	for line := range bytes.Lines(head) {
 		quoted, found := false, false
-		for part := range bytes.SplitSeq(bytes.TrimRight(line, delimiter+"\r\n"), []byte(`"`)) {
-			if n := bytes.Count(part, []byte(delimiter)); !quoted && n > 0 {
-				if found = true; n != bytes.Count(part, []byte(delimiter+" ")) {
+		for part := range bytes.SplitSeq(bytes.TrimRight(line, "\r\n"), []byte(`"`)) {
+			if part = bytes.TrimRight(part, delimiter); !quoted && bytes.Contains(part, []byte(delimiter)) {
+				if found = true; bytes.Count(part, []byte(delimiter)) != bytes.Count(part, []byte(delimiter+" ")) {
 					return false
 				}
 			}
@@ -114,7 +114,7 @@ func (f *Format) judge(rows []row) (titles, score int) {
 // countTitles counts the rows of one cell that stand above a wider table, and
 // the line DVM,<name> of Oracle Integration's exports.
 func countTitles(rows []row) int {
-	if first := rows[0].cells; len(rows) > 1 && filledWidth(first) == 2 && first[0] == "DVM" {
+	if len(rows) > 1 && namesDVM(rows[0]) {
 		return 1
 	}
 	titles := slices.IndexFunc(rows, func(r row) bool { return r.err != nil || filledWidth(r.cells) > 1 })
@@ -132,6 +132,30 @@ func countTitles(rows []row) int {
 		return 0
 	}
 	return titles
+}
+
+func namesDVM(r row) bool { return filledWidth(r.cells) == 2 && r.cells[0] == "DVM" }
+
+// strayRecord finds a title that is more likely a record, as when a file was sorted
+// along with its header line: it fills width cells, with no empty line below it.
+func (r reading) strayRecord(width int) (line int, found bool) {
+	for i := r.titles - 1; i >= 0 && r.rows[i].line+1 == r.rows[i+1].line; i-- {
+		if title := r.rows[i]; filledWidth(title.cells) >= max(width, 2) && !namesDVM(title) {
+			return title.line, true
+		}
+	}
+	return 0, false
+}
+
+// commonWidth is the most cells that all the surveyed records have, from the row at first on.
+func (r reading) commonWidth(first int) int {
+	width := 0
+	for _, record := range r.rows[min(first, len(r.rows)):] {
+		if n := len(record.cells); record.err == nil && (width == 0 || n < width) {
+			width = n
+		}
+	}
+	return width
 }
 
 // find returns the positions of the headings that name a column: those spelt

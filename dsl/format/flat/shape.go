@@ -141,7 +141,7 @@ func (ts Types) Identify(has func(position int, c Constant) bool) (int, error) {
 				continue
 			}
 			if found >= 0 {
-				return 0, fmt.Errorf(`it could be a %s or a %s record; tell them apart with constants, as in constants = { %s = "H" }`, ts[found].Name, s.Name, s.Keys.Names()[0])
+				return 0, fmt.Errorf(`it could be of the type %s or %s; tell them apart with constants, as in constants = { %s = "H" }`, ts[found].Name, s.Name, s.Keys.Names()[0])
 			}
 			found = i
 		}
