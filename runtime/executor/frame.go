@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format"
@@ -49,6 +50,7 @@ type Frame struct {
 	staged       *Staged
 	// trail leads to the running step, and so tells one publish from another.
 	trail   []int
+	step    *block.Step // the one that started last
 	attempt int
 	headers *value.Object
 	tables  []pinnedTable // those of trip.pinned that this frame has read

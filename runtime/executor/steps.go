@@ -67,7 +67,7 @@ func (f *Frame) runStep(step *block.Step) (*Body, error) {
 	}
 	defer func() { f.attempt = 1 }()
 	for attempt := 1; ; attempt++ {
-		f.attempt = attempt
+		f.step, f.attempt = step, attempt
 		result, err := f.attemptStep(step)
 		if err == nil || IsDrop(err) || f.Interrupted(err) {
 			return result, err

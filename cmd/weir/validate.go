@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/dsl/diag"
+)
+
+var _ = register(func(a *app) *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use: "validate", GroupID: authoring, Args: operands(0, 0),
+		Short: "Report every mistake that can be found without a message",
+		Long:  "Report every mistake that can be found without a message, in the site and in its tests.\nIt needs no secret, broker or network.",
+		RunE:  func(*cobra.Command, []string) error { return a.validate(format) },
+	}
+	cmd.Flags().Var(oneOf(&format, "text", "json", "github"), "format", "how diagnostics are written; github annotates a pull request")
+	return cmd
+})
+
+func (a *app) validate(format string) error {
+	plan, diags, err := a.read(withTests)
+	if err != nil {
+		return err
+	}
+	switch printer := a.printer(plan.Sources); format {
+	case "json":
+		err = printer.JSON(a.stdout, diags)
+	case "github":
+		err = printer.GitHub(a.stdout, diags)
+	default:
+		if err := a.report(plan.Sources, diags); err != nil {
+			return err
+		}
+		verdict := colour(a.stdout).Paint(diag.Green, "The site is valid")
+		if len(diags) > 0 {
+			verdict += ", with " + count(len(diags), "warning")
+		}
+		_, err = fmt.Fprintf(a.stdout, "%s: %s, %s, %s.\n", verdict, count(len(plan.Flows), "flow"), count(len(plan.Queues), "queue"), count(len(plan.DVMs), "DVM"))
+	}
+	if err == nil && diags.HasErrors() {
+		return failure
+	}
+	return err
+}
