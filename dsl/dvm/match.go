@@ -105,7 +105,7 @@ func (t *Table) buildIndex(columns []string) *index {
 }
 
 func (t *Table) groupBy(positions []int) map[string]group {
-	groups := map[string]group{}
+	groups := make(map[string]group, len(t.rows))
 	var key []byte
 	for _, v := range t.rows {
 		row := v.(*value.Object)

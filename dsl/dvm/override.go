@@ -104,6 +104,7 @@ func (t *Table) Apply(overrides []Override) (applied *Table, lapsed []Override) 
 		return t, lapsed
 	}
 	applied = Empty(t.shape)
+	applied.reserve(len(t.rows) + len(added))
 	applied.origin = t.origin.after(changed)
 	for _, v := range t.rows {
 		row := v.(*value.Object)

@@ -118,6 +118,7 @@ func (l *loader) readCSV(data []byte) {
 	if shape.Columns = layout.Columns; !l.start(shape, originOf(layout, data)) {
 		return
 	}
+	l.table.reserve(min(bytes.Count(data, []byte("\n")), len(data)/len("a,b\n"), MaxRows))
 	for !l.givenUp() {
 		switch record, err := records.Next(); {
 		case errors.Is(err, io.EOF):

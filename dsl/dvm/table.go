@@ -172,3 +172,8 @@ func (t *Table) checkColumns(names iter.Seq[string]) error {
 	}
 	return nil
 }
+
+// reserve makes room in a table that is about to be built.
+func (t *Table) reserve(rows int) {
+	t.rows, t.byID = make(value.List, 0, rows), make(map[string]*value.Object, rows)
+}
