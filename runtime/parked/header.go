@@ -47,9 +47,10 @@ const (
 	Foreign      = "foreign"       // another program put it there
 )
 
-// Message is what goes into e's error queue.
+// Message is what goes into e's error queue. If the message's own headers leave
+// no room for the reason, only the store's copy keeps them.
 func Message(e *store.Error) broker.Outgoing {
-	return outgoing(e.ErrorQueue, e.Message, map[string]string{
+	reason := map[string]string{
 		HeaderID:      e.ID,
 		HeaderClass:   string(e.Class),
 		HeaderCode:    e.Code,
@@ -58,7 +59,13 @@ func Message(e *store.Error) broker.Outgoing {
 		HeaderFlow:    e.Flow,
 		HeaderQueue:   e.Queue,
 		HeaderTime:    e.Time.UTC().Format(time.RFC3339Nano),
-	})
+	}
+	out := outgoing(e.ErrorQueue, e.Message, reason)
+	if out.Check() != nil {
+		out.Headers = nil
+		return outgoing(e.ErrorQueue, out.Message, reason)
+	}
+	return out
 }
 
 func retryMessage(e *store.Error) broker.Outgoing {

@@ -54,7 +54,7 @@ func BenchmarkAmong100000Errors(b *testing.B) {
 			{"rare number", store.ErrorFilter{Text: fmt.Sprintf("%010d", 54321*7919)}, 1},
 			{"absent text", store.ErrorFilter{Text: "ESTIMATED"}, 0},
 			{"absent short text", store.ErrorFilter{Text: "GAS"}, 0},
-			{"common text", store.ErrorFilter{Text: "ACTUAL"}, 100},
+			{"common text", store.ErrorFilter{Text: "actual"}, 100},
 		} {
 			loop(b, c.name, func() { equal(b, len(must(s.Errors(ctx, c.filter, 100))), c.want) })
 		}

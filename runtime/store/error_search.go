@@ -21,8 +21,8 @@ type ErrorFilter struct {
 	Code       string
 	At         string
 	Statuses   []Status
-	// Text is in the body as typed, or in the cause (code, text, details, business
-	// id and message id) in either case.
+	// Text is in the body or the cause (code, text, details, business id and
+	// message id). The case of ASCII letters does not matter.
 	Text         string
 	Since, Until time.Time // from Since, and before Until
 	// After and Before bound Seq, and leave out the bound itself. They page a list,

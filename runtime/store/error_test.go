@@ -108,7 +108,8 @@ func TestSearch(t *testing.T) {
 			{store.ErrorFilter{Text: "mdm TOOK"}, "c"},
 			{store.ErrorFilter{Text: "%"}, "c"},
 			{store.ErrorFilter{Text: "<sp>b<"}, "b"},
-			{store.ErrorFilter{Text: "<SP>b<"}, ""},
+			{store.ErrorFilter{Text: "<SP>B<"}, "b"},
+			{store.ErrorFilter{Text: "<sp>e<"}, ""},
 		} {
 			if got := ids(s.Errors(ctx, c.filter, 0)); got != c.want {
 				t.Errorf("%+v: got %q, want %q", c.filter, got, c.want)

@@ -10,15 +10,15 @@ import (
 )
 
 // A search for text would read every body. So each block of errors has a Bloom
-// filter of the runs of gramSize bytes in it, and a search reads only the blocks
-// that have all the runs of its text. Shorter text has no runs, and rules out no
-// block. These numbers are part of the schema.
+// filter of the short runs of bytes in it, and a search reads only the blocks
+// that have all the runs of its text. These numbers are part of the schema.
 const (
 	errorsPerBlock = 64
-	gramSize       = 5
 	filterBits     = 16
 	filterSize     = 1 << filterBits / 8
 )
+
+var gramSizes = [...]int{1, 2, 3, 5}
 
 // textIndex holds the filters that a transaction is changing, by block.
 type textIndex map[int64][]byte
@@ -58,9 +58,12 @@ func grams(text []byte) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		var run uint64
 		for i, b := range text {
-			run = (run<<8 | uint64(lowerByte(b))) & (1<<(8*gramSize) - 1)
-			if i >= gramSize-1 && !yield(run*0x9e3779b97f4a7c15>>(64-filterBits)) {
-				return
+			run = run<<8 | uint64(lowerByte(b))
+			for _, size := range gramSizes {
+				gram := run & (1<<(8*size) - 1)
+				if size <= i+1 && !yield(gram*0x9e3779b97f4a7c15>>(64-filterBits)) {
+					return
+				}
 			}
 		}
 	}
@@ -68,7 +71,7 @@ func grams(text []byte) iter.Seq[uint64] {
 
 // containing adds the condition that an error's cause or body contains text.
 func (s *Store) containing(ctx context.Context, c *conditions, text string) error {
-	needle := []byte(text)
+	needle := lower(text)
 	blocks := []string{"-1"}
 	err := s.Query(ctx, `SELECT block, filter FROM weir_error_text`, nil, func(r Row) error {
 		var block int64
@@ -85,8 +88,9 @@ func (s *Store) containing(ctx context.Context, c *conditions, text string) erro
 		return nil
 	})
 	c.add(fmt.Sprintf("e.seq / %d IN (%s)", errorsPerBlock, strings.Join(blocks, ",")))
-	c.add(fmt.Sprintf("(SELECT "+s.dialect.contains+" OR "+s.dialect.contains+" FROM weir_error_messages t WHERE t.seq = e.seq)", "t.cause", "t.body"),
-		lower(text), needle)
+	inCause := fmt.Sprintf(s.dialect.contains, "t.cause")
+	inBody := fmt.Sprintf(s.dialect.contains, fmt.Sprintf(s.dialect.lower, "t.body"))
+	c.add("(SELECT "+inCause+" OR "+inBody+" FROM weir_error_messages t WHERE t.seq = e.seq)", needle, needle)
 	return err
 }
 

@@ -31,6 +31,8 @@ type dialect struct {
 	lockSchema string
 	// contains is the condition that the bytes of column %s contain the parameter.
 	contains string
+	// lower is the bytes of column %s with their ASCII letters in lower case.
+	lower string
 }
 
 var sqliteDialect = &dialect{
@@ -40,6 +42,7 @@ var sqliteDialect = &dialect{
 	schema:     strings.NewReplacer("BIGINT", "INTEGER", "BYTEA", "BLOB"),
 	lockSchema: "SELECT 1", // every write transaction is alone already
 	contains:   "instr(%s, ?) > 0",
+	lower:      "CAST(lower(%s) AS BLOB)",
 }
 
 var postgresDialect = &dialect{
@@ -57,6 +60,7 @@ var postgresDialect = &dialect{
 	schema:     strings.NewReplacer(),
 	lockSchema: "SELECT pg_advisory_xact_lock(2003134834)", // "weir" in ASCII
 	contains:   "position(CAST(? AS BYTEA) IN %s) > 0",
+	lower:      `decode(lower(encode(%s, 'escape') COLLATE "C"), 'escape')`,
 }
 
 // conn runs statements, on a pool or in a transaction.

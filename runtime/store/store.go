@@ -128,8 +128,9 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 		config.ConnectTimeout = connectTimeout
 	}
 	db := pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
-		// A replica that vanishes in mid-transaction must not keep its locks.
-		_, err := c.Exec(ctx, "SET idle_in_transaction_session_timeout = '30s'")
+		// A replica that vanishes in mid-transaction must not keep its locks. And a
+		// plan made for an empty table must not be kept while a storm fills it.
+		_, err := c.Exec(ctx, "SET idle_in_transaction_session_timeout = '30s'; SET plan_cache_mode = force_custom_plan")
 		return err
 	})))
 	return start(ctx, postgresDialect, db, db)
