@@ -48,7 +48,7 @@ type Pacer interface {
 	// Await returns when the run may call outside or remember.
 	Await() error
 	// Attempted is told how each attempt at a step that reaches outside ended; nil is success.
-	Attempted(failure *value.Error) error
+	Attempted(step *block.Step, failure *value.Error) error
 	// Sleep waits, as between attempts.
 	Sleep(d time.Duration) error
 }
@@ -63,7 +63,7 @@ func (Alone) Identified(Identity) {}
 func (Alone) Await() error { return nil }
 
 // Attempted implements Pacer.
-func (Alone) Attempted(*value.Error) error { return nil }
+func (Alone) Attempted(*block.Step, *value.Error) error { return nil }
 
 // Sleep implements Pacer.
 func (a Alone) Sleep(d time.Duration) error {

@@ -103,7 +103,7 @@ func (f *Frame) attemptStep(step *block.Step) (result *Body, err error) {
 		}
 		failure = value.AsError(err)
 	}
-	if stop := f.pacer.Attempted(failure); stop != nil {
+	if stop := f.pacer.Attempted(step, failure); stop != nil {
 		return nil, stop
 	}
 	return result, err

@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// The waits between tries at a broker or store that is away.
+const (
+	firstDelay   = 100 * time.Millisecond
+	longestDelay = 5 * time.Second
+)
+
+func grow(delay time.Duration) time.Duration { return min(2*delay, longestDelay) }
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// persist tries something on the store until it works, or ctx ends.
+func (e *Engine) persist(ctx context.Context, try func() error) error {
+	err := try()
+	for delay := firstDelay; err != nil; delay = grow(delay) {
+		e.troubles.report(ctx, storeSubject, err)
+		if !sleep(ctx, delay) {
+			return err
+		}
+		if err = try(); err == nil {
+			e.troubles.report(ctx, storeSubject, nil)
+		}
+	}
+	return nil
+}
+
+// patientState reads state, and waits for a store that is away.
+type patientState struct{ *Engine }
+
+func (p patientState) GetState(ctx context.Context, state, key string) (value []byte, err error) {
+	err = p.persist(ctx, func() error {
+		value, err = p.Store.GetState(ctx, state, key)
+		return err
+	})
+	return value, err
+}
+
+func (p patientState) ScanState(ctx context.Context, state, prefix string, visit func(store.StateWrite) (bool, error)) error {
+	return p.Store.ScanState(ctx, state, prefix, visit) // it cannot start again once it has visited
+}

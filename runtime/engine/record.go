@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// NewError is the store's record of a failure. It names no queue.
+func NewError(flow *dsl.Flow, businessID string, original broker.Message, failure *value.Error, status store.Status) store.Error {
+	details := make(map[string]string, failure.Details.Len())
+	for name, v := range failure.Details.All() {
+		text, err := value.AsText(v)
+		if err != nil {
+			text = value.Show(v)
+		}
+		details[name] = text
+	}
+	if failure.Attempts > 0 {
+		details["attempts"] = string(value.Int(failure.Attempts))
+	}
+	return store.Error{
+		ID: store.NewID(), Flow: flow.Path, FlowName: flow.Name, BusinessID: businessID, Time: time.Now(), Status: status,
+		Class: failure.Class, Code: failure.Code, Text: failure.Message, At: failure.At, Details: details, Message: original,
+	}
+}
+
+// Apply makes effects durable, and waits for a store that is away.
+func (e *Engine) Apply(ctx context.Context, effects ...store.Effects) error {
+	if err := e.persist(ctx, func() error { return e.Store.Apply(ctx, effects...) }); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(effects, func(f store.Effects) bool { return len(f.DVM) > 0 }) {
+		return e.persist(ctx, func() error { return e.SyncDVMs(ctx) })
+	}
+	return nil
+}
+
+// Deliver settles a run that no queue started: it publishes what the run staged,
+// then applies its effects, and records the trip. An error of the run is recorded
+// as handled, since whoever started the run is told of it and still has the message.
+func (e *Engine) Deliver(ctx context.Context, in executor.Input, started time.Time, outcome *executor.Outcome, audit bool) error {
+	if len(outcome.Outputs) > 0 {
+		if err := e.Broker.Publish(ctx, outcome.Outputs...); err != nil {
+			return err
+		}
+	}
+	effects, failures := store.Effects{State: outcome.State, DVM: outcome.DVM}, outcome.Handled
+	if outcome.Status == executor.Failed {
+		failures = []*value.Error{outcome.Error}
+	}
+	for _, failure := range failures {
+		effects.Errors = append(effects.Errors, NewError(in.Flow, outcome.BusinessID, *in.Message, failure, store.Handled))
+	}
+	if !effects.IsZero() {
+		if err := e.Apply(ctx, effects); err != nil {
+			return err
+		}
+	}
+	e.noteTrip(in.Flow, in.Message, started, outcome, string(outcome.Status), audit)
+	return nil
+}
+
+// noteTrip tells the history, the log and OnTrip of a settled message.
+func (e *Engine) noteTrip(flow *dsl.Flow, in *broker.Message, started time.Time, outcome *executor.Outcome, end string, audit bool) {
+	trip := store.Trip{
+		Flow: flow.Path, BusinessID: outcome.BusinessID, MessageID: in.ID, Event: outcome.Event,
+		Outcome: end, Started: started, Took: time.Since(started),
+	}
+	if audit {
+		trip.In = append([]byte{}, in.Body...) // not nil, even if empty
+		for _, output := range outcome.Outputs {
+			trip.Out = append(trip.Out, output.Body)
+		}
+	}
+	switch failure := outcome.Error; {
+	case failure != nil:
+		trip.Code = failure.Code
+		e.Log.Warn("message "+end, "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, "error", failure.Error())
+	case outcome.Status == executor.Dropped:
+		e.Log.Info("message dropped", "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, "by", outcome.Reason)
+	}
+	e.history.Record(trip)
+	if e.OnTrip != nil {
+		e.OnTrip(flow, &trip)
+	}
+}
+
+// FlushHistory writes the trips recorded so far, which otherwise takes up to a second.
+func (e *Engine) FlushHistory(ctx context.Context) error { return e.history.Flush(ctx) }
