@@ -79,6 +79,8 @@ func (n *Call) Eval(s *Scope) (value.Value, error) {
 		param := n.Func.Param(i)
 		var err error
 		switch {
+		case param.Null == funcs.Accept && param.Type <= funcs.One && value.IsNull(arg):
+			// An xsi:nil element still has its name and attributes.
 		case param.Type != funcs.List && value.IsNull(arg):
 			args[i], propagate = nil, propagate || param.Null == funcs.Propagate
 			if param.Null == funcs.Refuse {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/runtime/connection"
 	"github.com/weirflow/weir/runtime/step"
 	"github.com/weirflow/weir/runtime/trigger"
 )
@@ -13,4 +14,5 @@ import (
 var Kinds block.Catalog = slices.Concat(
 	trigger.Kinds,
 	step.Kinds,
+	connection.Kinds,
 )

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
@@ -55,6 +56,7 @@ type Engine struct {
 	troubles  *troubles
 	tables    *tables
 	consumers []*consumer
+	started   atomic.Bool
 }
 
 // New makes an engine, which must be closed. It starts no flow.
@@ -97,13 +99,14 @@ func (e *Engine) Run(ctx context.Context, started func()) error {
 		if errors.Is(err, broker.ErrMismatch) {
 			return err
 		}
-		if e.troubles.report(ctx, "starting", err); err == nil {
+		if e.troubles.report(ctx, startSubject, err); err == nil {
 			break
 		}
 		if !sleep(ctx, delay) {
 			return nil
 		}
 	}
+	e.started.Store(true)
 	started()
 
 	// Work under way outlives ctx by the grace period.

@@ -3,14 +3,17 @@ package engine
 import (
 	"context"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/weirflow/weir/dsl"
 )
 
-const storeSubject = "store"
+// The subjects of troubles, besides the flows.
+const (
+	startSubject  = "start"
+	brokerSubject = "broker"
+	storeSubject  = "store"
+)
 
 // troubles is what is wrong now. It logs a trouble when it begins and when it
 // ends, not at every try.
@@ -32,11 +35,11 @@ func (t *troubles) report(ctx context.Context, subject string, err error) {
 	case err != nil:
 		t.current[subject] = err.Error()
 		if !known {
-			t.log.Error("waiting: "+subject, "cause", err.Error())
+			t.log.Error("waiting", "for", subject, "cause", err.Error())
 		}
 	case known:
 		delete(t.current, subject)
-		t.log.Info("recovered: " + subject)
+		t.log.Info("no longer waiting", "for", subject)
 	}
 }
 
@@ -46,31 +49,32 @@ func (t *troubles) of(subject string) string {
 	return t.current[subject]
 }
 
-// Problem is a reason why messages are not moving. Its Cause may quote a reply
-// from outside, so it is for operators only.
-type Problem struct{ Subject, Cause string }
+// Problem is a reason why messages are not moving.
+type Problem struct {
+	Subject string
+	// Summary may be shown to anyone. Cause may quote a reply from outside.
+	Summary, Cause string
+}
 
 // Problems is empty when every flow that is not paused is consuming.
 func (e *Engine) Problems() []Problem {
-	e.troubles.mutex.Lock()
-	current := maps.Clone(e.troubles.current)
-	e.troubles.mutex.Unlock()
+	var problems []Problem
+	if !e.started.Load() {
+		problems = append(problems, Problem{"weir", "starting", e.troubles.of(startSubject)})
+	}
 	if err := e.Broker.Health(); err != nil {
-		current[brokerSubject] = err.Error()
+		problems = append(problems, Problem{brokerSubject, err.Error(), err.Error()})
+	}
+	if cause := e.troubles.of(storeSubject); cause != "" {
+		problems = append(problems, Problem{storeSubject, "unavailable", cause})
 	}
 	for _, c := range e.consumers {
-		if state := c.state(); current[c.subject] == "" && state == Stopped {
-			current[c.subject] = "it is not consuming"
+		if state := c.state(); e.started.Load() && state != Consuming && state != Paused {
+			problems = append(problems, Problem{c.subject, string(state), e.troubles.of(c.subject)})
 		}
-	}
-	var problems []Problem
-	for _, subject := range slices.Sorted(maps.Keys(current)) {
-		problems = append(problems, Problem{subject, current[subject]})
 	}
 	return problems
 }
-
-const brokerSubject = "broker"
 
 // State is what a consuming flow is doing.
 type State string

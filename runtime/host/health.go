@@ -1,0 +1,27 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+)
+
+var _ = addService(func(h *Host, mux *http.ServeMux) (func(context.Context) error, error) {
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", h.serveReadiness)
+	return nil, nil
+})
+
+// serveReadiness is open to all, so it names what is wrong and leaves the cause to the log.
+func (h *Host) serveReadiness(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	problems := h.Problems()
+	if len(problems) == 0 {
+		fmt.Fprintln(w, "ready")
+		return
+	}
+	w.WriteHeader(http.StatusServiceUnavailable)
+	for _, problem := range problems {
+		fmt.Fprintf(w, "%s: %s\n", problem.Subject, problem.Summary)
+	}
+}

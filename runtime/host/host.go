@@ -1,0 +1,72 @@
+// Package host puts a site together with its broker, store and engine, for the
+// commands that run or operate it.
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/runtime/broker/connect"
+	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+// Config says where a site runs.
+type Config struct {
+	// BrokerURL and StoreURL are "" for the embedded ones, which live in DataDir.
+	BrokerURL, StoreURL, DataDir string
+	Log                          *slog.Logger
+	// Grace is how long a stop waits for the work under way.
+	Grace   time.Duration
+	History store.HistoryOptions
+}
+
+// Host is a site with what it runs on. Its engine has the Plan, Broker, Store and Desk.
+type Host struct {
+	*engine.Engine
+	Config Config
+
+	tripListeners []func(*dsl.Flow, *store.Trip)
+}
+
+// Open connects to the store. The broker is reached when it is first needed.
+func Open(ctx context.Context, plan *dsl.Plan, config Config) (*Host, error) {
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	b, err := connect.Open(config.BrokerURL, config.DataDir, config.Log)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.Open(ctx, config.StoreURL, config.DataDir)
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	h := &Host{Config: config}
+	h.Engine = engine.New(plan, b, s, engine.Options{Log: config.Log, Grace: config.Grace, History: config.History, OnTrip: h.tellOfTrip})
+	return h, nil
+}
+
+// ListenToTrips has listener told of every settled message. It must be called
+// before any is processed, and listener must be quick.
+func (h *Host) ListenToTrips(listener func(*dsl.Flow, *store.Trip)) {
+	h.tripListeners = append(h.tripListeners, listener)
+}
+
+func (h *Host) tellOfTrip(flow *dsl.Flow, trip *store.Trip) {
+	for _, listener := range h.tripListeners {
+		listener(flow, trip)
+	}
+}
+
+// Close ends every connection.
+func (h *Host) Close() error {
+	errs := []error{h.Engine.Close()}
+	for _, connection := range dsl.All[io.Closer](h.Plan) {
+		errs = append(errs, connection.Close())
+	}
+	return errors.Join(append(errs, h.Broker.Close(), h.Store.Close())...)
+}
