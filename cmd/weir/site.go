@@ -13,13 +13,13 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/catalog"
+	"github.com/weirflow/weir/runtime/sitetest"
 )
 
 // The ways to load a site.
 var (
-	online    = dsl.Options{}
-	offline   = dsl.Options{Offline: true} // needs no secret
-	withTests = dsl.Options{Offline: true, Tests: true}
+	online  = dsl.Options{}
+	offline = dsl.Options{Offline: true} // needs no secret
 )
 
 // options completes a way to load with weir's kinds and bundles, and the variables given.
@@ -56,6 +56,19 @@ func (a *app) read(how dsl.Options) (*dsl.Plan, hcl.Diagnostics, error) {
 	}
 	plan, diags := dsl.Load(dir, options)
 	return plan, diags, nil
+}
+
+// readSuite loads the site with its tests, and prints nothing.
+func (a *app) readSuite(reach sitetest.Reach) (*sitetest.Suite, error) {
+	dir, err := a.siteDir()
+	if err != nil {
+		return nil, err
+	}
+	options, err := a.options(offline)
+	if err != nil {
+		return nil, err
+	}
+	return sitetest.Load(dir, options, reach), nil
 }
 
 // load loads the site. If it has errors, it prints all its diagnostics and fails.

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl/diag"
+	"github.com/weirflow/weir/runtime/sitetest"
 )
 
 var _ = register(func(a *app) *cobra.Command {
@@ -21,17 +22,18 @@ var _ = register(func(a *app) *cobra.Command {
 })
 
 func (a *app) validate(format string) error {
-	plan, diags, err := a.read(withTests)
+	suite, err := a.readSuite(sitetest.OwnSites)
 	if err != nil {
 		return err
 	}
-	switch printer := a.printer(plan.Sources); format {
+	plan, diags := suite.Plans[0], suite.Diagnostics
+	switch printer := a.printer(suite.Sources); format {
 	case "json":
 		err = printer.JSON(a.stdout, diags)
 	case "github":
 		err = printer.GitHub(a.stdout, diags)
 	default:
-		if err := a.report(plan.Sources, diags); err != nil {
+		if err := a.report(suite.Sources, diags); err != nil {
 			return err
 		}
 		verdict := colour(a.stdout).Paint(diag.Green, "The site is valid")

@@ -153,7 +153,7 @@ func (w *decoding) nestedBlocks(f *Field) {
 		}
 		label := w.nestedLabel(nested, target)
 		inner := w.seeing(f).block(nested, target)
-		w.settings = append(w.settings, Setting{Name: f.Name, Label: label, Block: inner.settings})
+		w.settings = append(w.settings, Setting{Name: f.Name, Label: label, Range: nested.DefRange(), Block: inner.settings})
 		w.branches = append(w.branches, inner.branches...)
 		w.failed = w.failed || inner.failed
 	}

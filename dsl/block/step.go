@@ -31,6 +31,7 @@ type Setting struct {
 	File File
 
 	Label string    // of a nested block
+	Range hcl.Range // of a nested block
 	Block []Setting // of a nested block
 	Steps Steps
 }

@@ -28,6 +28,14 @@ type Printer struct {
 	Dir string
 }
 
+// Path is a file of the site, as seen from where the output is read.
+func (p Printer) Path(name string) string {
+	if path.IsAbs(name) || strings.Contains(name, ":") { // as in builtin:
+		return name
+	}
+	return path.Join(p.Dir, name)
+}
+
 // Text writes diagnostics for people, each with its source underlined.
 func (p Printer) Text(w io.Writer, diags hcl.Diagnostics) error {
 	var b strings.Builder
@@ -156,11 +164,7 @@ func (p Printer) GitHub(w io.Writer, diags hcl.Diagnostics) error {
 	for _, d := range diags {
 		fmt.Fprintf(&b, "::%s ", severity(d))
 		if at := d.Subject; at != nil {
-			file := at.Filename
-			if !path.IsAbs(file) && !strings.Contains(file, ":") {
-				file = path.Join(p.Dir, file)
-			}
-			fmt.Fprintf(&b, "file=%s,line=%d,endLine=%d,", githubProperty.Replace(file), at.Start.Line, at.End.Line)
+			fmt.Fprintf(&b, "file=%s,line=%d,endLine=%d,", githubProperty.Replace(p.Path(at.Filename)), at.Start.Line, at.End.Line)
 			if at.Start.Line == at.End.Line { // GitHub takes columns only then
 				fmt.Fprintf(&b, "col=%d,endColumn=%d,", at.Start.Column, at.End.Column)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/funcs"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/store"
@@ -25,11 +26,14 @@ type Edges struct {
 	StandIn func(f *Frame, step *block.Step) (*Body, error)
 	// OnMiss counts a DVM look-up that found no row.
 	OnMiss func(d eval.DVM, columns, values []string)
-	// OnSteps, OnStep and OnPath tell a test what it has covered. OnSteps gets a
+	// OnOutgoing tells the format of a message that is about to be staged.
+	OnOutgoing func(id string, written format.Format)
+	// OnSteps, OnStep, OnPath and OnTable tell a test what it has covered. OnSteps gets a
 	// pointer to each list of steps that starts, such as a branch.
 	OnSteps func(steps *block.Steps)
 	OnStep  func(step *block.Step)
 	OnPath  func(path *eval.Path, matched bool)
+	OnTable func(d eval.DVM)
 }
 
 // StateReader reads what earlier runs wrote. Its errors interrupt the run.

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 )
@@ -19,7 +20,9 @@ type Input struct {
 	Flow *dsl.Flow
 	// Message must have an ID, since the ids of what is published derive from it.
 	Message *broker.Message
-	Params  *value.Object
+	// Format is what the body is, unless the flow's trigger says. By default, text.
+	Format format.Format
+	Params *value.Object
 	// Names are further names in scope, such as run and file.
 	Names map[string]value.Value
 	// Pacer, if set, holds this run in order with others.

@@ -79,7 +79,10 @@ func newFrame(ctx context.Context, edges *Edges, in Input) *Frame {
 		trail: all.trail[:0], attempt: 1, tables: all.tables[1][:0],
 	}
 	f.scope = eval.Scope{Env: f, OnPath: edges.OnPath}
-	f.Receive(RawBody(in.Message.Body, text.Format{}))
+	if in.Format == nil {
+		in.Format = text.Format{}
+	}
+	f.Receive(RawBody(in.Message.Body, in.Format))
 	for name, v := range in.Names {
 		f.Bind(name, v)
 	}
@@ -207,13 +210,21 @@ func (f *Frame) Lookup(name string) (value.Value, error) {
 var messageKeys = value.NewKeys(dsl.MessageFields...)
 
 func (f *Frame) messageValue() value.Value {
-	m := f.message
 	if f.headers == nil {
-		f.headers = HeadersValue(m.Headers)
+		f.headers = HeadersValue(f.message.Headers)
 	}
+	return messageValue(f.message, f.headers, f.attempt, f.BusinessID)
+}
+
+// MessageValue is a message as expressions see it, on its first attempt.
+func MessageValue(m *broker.Message, businessID string) value.Value {
+	return messageValue(m, HeadersValue(m.Headers), 1, businessID)
+}
+
+func messageValue(m *broker.Message, headers *value.Object, attempt int, businessID string) value.Value {
 	return &value.Object{Keys: messageKeys, Values: []value.Value{
 		value.Text(m.ID), value.TextOrNull(m.CorrelationID), value.TextOrNull(m.ReplyTo), value.TextOrNull(m.ContentType),
-		f.headers, value.Int(f.attempt), value.TextOrNull(f.BusinessID),
+		headers, value.Int(attempt), value.TextOrNull(businessID),
 	}}
 }
 
@@ -225,6 +236,9 @@ func (f *Frame) Table(d eval.DVM) *dvm.Table {
 	live := d.Live()
 	if table := findTable(f.tables, live); table != nil {
 		return table
+	}
+	if f.edges.OnTable != nil {
+		f.edges.OnTable(d)
 	}
 	f.pinning.Lock()
 	defer f.pinning.Unlock()

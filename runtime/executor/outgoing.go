@@ -15,6 +15,9 @@ func (f *Frame) Outgoing(body *Body) (broker.Message, error) {
 	data, err := body.Bytes()
 	out := *f.message
 	out.ID, out.Body = f.DerivedID(), data
+	if f.edges.OnOutgoing != nil {
+		f.edges.OnOutgoing(out.ID, body.Format)
+	}
 	if body == f.received {
 		return out, err
 	}

@@ -43,6 +43,9 @@ type Intake struct {
 	Audit   bool          `weir:"audit" help:"Whether the history of trips keeps the bodies that came in and went out."`
 }
 
+// Reads returns the format that the trigger names, or nil.
+func (in *Intake) Reads() format.Format { return in.Format }
+
 // Of returns a flow's consume trigger, or nil.
 func Of(flow *dsl.Flow) *Consume {
 	if flow.Trigger == nil {

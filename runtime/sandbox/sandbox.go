@@ -1,0 +1,175 @@
+// Package sandbox runs flows in memory, for `try`, `test` and replays. The clock
+// and ids are pinned, nothing waits, and nothing outside is called.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/diag"
+	"github.com/weirflow/weir/dsl/dvm"
+	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/format/builtin"
+	"github.com/weirflow/weir/dsl/format/text"
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/parked"
+	"github.com/weirflow/weir/runtime/store"
+	"github.com/weirflow/weir/runtime/trigger"
+)
+
+// NotCalled is the code of the error of a run that stopped at a step that reaches outside.
+const NotCalled = "not_called"
+
+// Sandbox remembers state and edits of DVMs from one run to the next. It takes
+// one run at a time, and a plan can be in only one open Sandbox.
+type Sandbox struct {
+	// Edges may be changed between runs: to give mocks, a log or a real clock.
+	Edges executor.Edges
+	Clock *Clock
+	State *State
+
+	plan    *dsl.Plan
+	formats sync.Map                     // of what the present run staged, by message id
+	before  map[*dvm.Live][]dvm.Override // the edited tables, as they were
+}
+
+// New returns an empty sandbox whose clock stands at now.
+func New(plan *dsl.Plan, now time.Time) *Sandbox {
+	clock := &Clock{now: now}
+	s := &Sandbox{Clock: clock, State: &State{clock: clock}, plan: plan, before: map[*dvm.Live][]dvm.Override{}}
+	s.Edges = executor.Edges{
+		World: clock, State: s.State, Log: slog.New(slog.DiscardHandler),
+		StandIn:    func(_ *executor.Frame, step *block.Step) (*executor.Body, error) { return nil, Refuse(step, "") },
+		OnOutgoing: func(id string, written format.Format) { s.formats.Store(id, written) },
+	}
+	return s
+}
+
+// Close undoes the edits of the plan's DVMs.
+func (s *Sandbox) Close() {
+	for live, overrides := range s.before {
+		live.SetOverrides(overrides)
+	}
+}
+
+// Refuse is how a StandIn ends a run at a step. No retry or policy hides it.
+func Refuse(step *block.Step, why string) error {
+	return fmt.Errorf("%w: the %s step at %s reaches outside%s", executor.ErrInterrupted, step.Kind.Keyword, diag.At(step.Range), why)
+}
+
+// Message is something that a run put on a queue.
+type Message struct {
+	broker.Outgoing
+	// Format is what the body was written or read as.
+	Format format.Format
+}
+
+// Result is what came of one run. An Interrupted one has the Error NotCalled.
+type Result struct {
+	executor.Outcome
+	// Published holds the Outputs, with their formats.
+	Published []Message
+	// Parked is the input as it lies in the error queue, if the run Failed. Its
+	// Queue is "" for a flow that consumes none.
+	Parked *Message
+}
+
+// Run runs one input, and keeps what it wrote. A message with no id is given one.
+func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
+	if in.Message.ID == "" {
+		named := *in.Message
+		named.ID, in.Message = s.Edges.World.NewID(), &named
+	}
+	if in.Pacer == nil {
+		in.Pacer = unhurried{clock: s.Clock}
+	}
+	defer s.formats.Clear()
+	result := Result{Outcome: executor.Run(ctx, &s.Edges, in)}
+	switch result.Status {
+	case executor.Interrupted:
+		result.Error = value.Technicalf(NotCalled, "%s", strings.TrimPrefix(result.Reason, executor.ErrInterrupted.Error()+": "))
+	case executor.Failed:
+		result.Parked = s.park(in, result.Error)
+	}
+	for _, out := range result.Outputs {
+		written, _ := s.formats.Load(out.ID)
+		known, _ := written.(format.Format)
+		result.Published = append(result.Published, Message{out, orText(known)})
+	}
+	s.State.Write(result.State...)
+	s.edit(result.DVM)
+	return result
+}
+
+func (s *Sandbox) park(in executor.Input, failure *value.Error) *Message {
+	record := &store.Error{
+		ID: executor.HashID([]byte("error of " + in.Message.ID)), Flow: in.Flow.Path, Time: s.Edges.World.Now(),
+		Class: failure.Class, Code: failure.Code, Text: failure.Message, At: failure.At, Message: *in.Message,
+	}
+	if consume := trigger.Of(in.Flow); consume != nil {
+		record.Queue, record.ErrorQueue = consume.Queue.Name, consume.Queue.Errors.Name
+	}
+	return &Message{parked.Message(record), InputFormat(in)}
+}
+
+// InputFormat is what an input's body is read as.
+func InputFormat(in executor.Input) format.Format { return orText(cmp.Or(Reads(in.Flow), in.Format)) }
+
+func (s *Sandbox) edit(edits []store.DVMEdit) {
+	for _, table := range s.plan.DVMs {
+		live := table.Live()
+		overrides, edited := slices.Clip(live.Overrides()), false
+		for _, edit := range edits {
+			switch {
+			case edit.Table != table.Path:
+				continue
+			case edit.Withdrawn:
+				overrides = slices.DeleteFunc(slices.Clone(overrides), func(o dvm.Override) bool { return o.Row == edit.Override.Row })
+			default:
+				overrides = append(overrides, edit.Override)
+			}
+			edited = true
+		}
+		if !edited {
+			continue
+		}
+		if _, noted := s.before[live]; !noted {
+			s.before[live] = live.Overrides()
+		}
+		live.SetOverrides(overrides)
+	}
+}
+
+// Reads returns the format that a flow's trigger names, or nil.
+func Reads(flow *dsl.Flow) format.Format {
+	if flow.Trigger != nil {
+		if intake, ok := flow.Trigger.Impl.(interface{ Reads() format.Format }); ok {
+			return intake.Reads()
+		}
+	}
+	return nil
+}
+
+// FormatOfFile returns the format that a file's extension names, or nil.
+func FormatOfFile(name string) format.Format {
+	named, _ := builtin.Named(strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")))
+	return named
+}
+
+func orText(f format.Format) format.Format {
+	if f == nil {
+		return text.Format{}
+	}
+	return f
+}
