@@ -65,7 +65,7 @@ func (m *module) openBundle(bundle *Bundle, decoder block.Decoder, b *hclsyntax.
 	for name, attribute := range b.Body.Attributes {
 		if !slices.Contains(bundleAttributes, name) {
 			delete(own.Body.Attributes, name)
-			inputs[name] = input{at: &attribute.SrcRange, read: func(*Variable) *eval.Expr { return decoder.Compile(attribute.Expr) }}
+			inputs[name] = input{at: attribute.Expr.Range().Ptr(), read: func(*Variable) *eval.Expr { return decoder.Compile(attribute.Expr) }}
 		}
 	}
 	var ok bool

@@ -49,10 +49,14 @@ func (l *loader) linkQueues() {
 	for _, queue := range declared {
 		if other, taken := byName[queue.Name]; taken {
 			l.diags.Errorf(queue.Range, "Duplicate queue name", "The queues %s and %s (%s) are both named %q.", queue.Path, other.Path, diag.At(other.Range), queue.Name)
+			continue
 		}
 		byName[queue.Name] = queue
 	}
 	for _, queue := range declared {
+		if byName[queue.Name] != queue {
+			continue
+		}
 		l.plan.Queues = append(l.plan.Queues, queue)
 		switch named, exists := byName[queue.ErrorQueueName]; {
 		case !exists:

@@ -20,6 +20,7 @@ import (
 const (
 	MaxSourceBytes = 16 << 20
 	MaxNesting     = 200
+	MaxOperators   = 1000
 )
 
 // sourceFile is a parsed file. body is nil if it has a syntax error.
@@ -71,15 +72,31 @@ func CheckLimits(name string, text []byte) *hcl.Diagnostic {
 			"File too large", "A file of HCL may hold %d MB. Put tables of data in a DVM.", MaxSourceBytes>>20)
 	}
 	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
-	depth := 0
+	// An operator nests what follows it, so each open bracket counts its own.
+	operators, total := []int{0}, 0
 	for _, token := range tokens {
+		innermost := len(operators) - 1
 		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			if depth++; depth > MaxNesting {
-				return diag.Errorf(token.Range, "Nested too deeply", "Blocks and brackets may nest %d deep.", MaxNesting)
-			}
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
+			operators = append(operators, 0)
+		case hclsyntax.TokenTemplateControl:
+			operators[innermost]++
+			operators, total = append(operators, 0), total+1
 		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			depth = max(depth-1, 0)
+			if innermost > 0 {
+				operators, total = operators[:innermost], total-operators[innermost]
+			}
+		case hclsyntax.TokenComma, hclsyntax.TokenEqual:
+			operators[innermost], total = 0, total-operators[innermost]
+		case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+			hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+			hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+			hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+			operators[innermost]++
+			total++
+		}
+		if len(operators) > MaxNesting || total > MaxOperators {
+			return diag.Errorf(token.Range, "Nested too deeply", "Blocks and brackets may nest %d deep, and one expression may chain %d operators.", MaxNesting, MaxOperators)
 		}
 	}
 	return nil

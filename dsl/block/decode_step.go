@@ -49,8 +49,10 @@ func (w *decoding) nestedSteps(f *Field) {
 
 func (d Decoder) findLabels(b *hclsyntax.Block) {
 	for _, nested := range b.Body.Blocks {
-		if len(nested.Labels) == 1 && d.Catalog.Has(StepRole, nested.Type) {
-			d.AllSteps[nested.Labels[0]] = nested.DefRange()
+		for _, label := range nested.Labels {
+			if _, earlier := d.AllSteps[label]; !earlier && d.Catalog.Has(StepRole, nested.Type) {
+				d.AllSteps[label] = nested.DefRange()
+			}
 		}
 		d.findLabels(nested)
 	}

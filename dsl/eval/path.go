@@ -82,6 +82,10 @@ func (s *Scope) selectIn(v value.Value, step *value.Selector) (value.Value, erro
 	case *value.Node, *value.Object, nil: // spares the common cases a search for methods
 	case DVM:
 		return s.lookUp(v, step.Key)
+	case Attributed:
+		if attribute, ok := v.Attributes().Lookup(step.Key); ok {
+			return attribute, nil
+		}
 	}
 	return value.Select(v, step)
 }
