@@ -1,8 +1,8 @@
 package broker
 
-// Window is the best MaxCount for a session. RabbitMQ keeps returned messages
-// in order only among consumers that hold as many, and Browse holds this many.
-const Window = 256
+// Window is the MaxCount of a session that names none. On RabbitMQ it is also the
+// most that a session or a browse can hold of a queue that is not shared.
+const Window = 512
 
 // DefaultMaxBytes is the MaxBytes of a session that names none.
 const DefaultMaxBytes = 16 << 20

@@ -33,7 +33,7 @@ func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Me
 	if err := b.usable(ctx); err != nil {
 		return err
 	}
-	w := &browser{broker: b, queue: queue, budget: newBudget(browseBytes), onePage: singleConsumer(b.queue(queue))}
+	w := &browser{broker: b, queue: queue, budget: newBudget(maxPage, browseBytes), onePage: singleConsumer(b.queue(queue))}
 	var err error
 	if w.conn, err = b.dial(ctx, queue+" browse", w.budget); err != nil {
 		return err
@@ -143,7 +143,7 @@ func (w *browser) next(ctx context.Context) (*amqp091.Delivery, error) {
 			if !open {
 				return nil, w.last().ended()
 			}
-			w.budget.release(len(d.Body))
+			w.budget.release(1, len(d.Body))
 			w.left--
 			return &d, nil
 		case <-ctx.Done():

@@ -113,9 +113,6 @@ func (c *connection) open(b *Broker, a address, purpose string, budget *budget) 
 		Properties: amqp091.Table{"product": "weir", "connection_name": "weir " + purpose},
 	})
 	if err != nil {
-		if cause := context.Cause(c.life); cause != nil && !fromBroker(err) && !errors.Is(cause, io.EOF) {
-			return cause // amqp091 would blame the password for anything
-		}
 		return err
 	}
 	in.silence.Store(int64(2 * c.amqp.Config.Heartbeat))

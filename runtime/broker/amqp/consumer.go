@@ -9,9 +9,6 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 )
 
-// consumerTimeout, in milliseconds, is 24 days. RabbitMQ before 3.12 ignores it.
-const consumerTimeout = int64(math.MaxInt32)
-
 const consumerTag = "weir"
 
 // consumer is one channel that consumes one queue.
@@ -32,11 +29,7 @@ func (c *connection) consume(queue string, prefetch int, priority int32) (*consu
 	if err := ch.Qos(min(prefetch, math.MaxUint16), 0, false); err != nil {
 		return nil, c.explain(err)
 	}
-	args := amqp091.Table{"x-consumer-timeout": consumerTimeout}
-	if priority != 0 {
-		args["x-priority"] = priority
-	}
-	deliveries, err := ch.Consume(queue, consumerTag, false, false, false, false, args)
+	deliveries, err := ch.Consume(queue, consumerTag, false, false, false, false, amqp091.Table{"x-priority": priority})
 	if err != nil {
 		return nil, ch.queueError(queue, err)
 	}

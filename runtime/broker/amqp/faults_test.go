@@ -87,19 +87,27 @@ func TestWrongPasswordAndVHostAreNamed(t *testing.T) {
 func TestOnAPrivateNode(t *testing.T) {
 	t.Parallel()
 	server := testserver.RabbitMQ(t, testserver.WithTLS(),
-		testserver.WithConfig("max_message_size = 1000000", "consumer_timeout = 500", "channel_tick_interval = 200"))
+		testserver.WithConfig("max_message_size = 1000000", "consumer_timeout = 500"))
+	server.Ctl(t, "eval", "application:set_env(rabbit, channel_tick_interval, 200).")
 
 	t.Run("a slow step outlasts the consumer timeout", func(t *testing.T) {
-		f := NewFixture(t, open(t, server.VHost(t)))
+		f, other := siteAt(t, server.VHost(t))
 		f.Fill("in", 1, 1)
 		s := f.Consume("in", broker.ConsumeOptions{})
 		d := f.Receive(s, 1)
-		time.Sleep(2 * time.Second)
+		_, err := other.QueueDeclare("plain", true, false, false, false, nil)
+		f.Must(err)
+		f.Fill("plain", 1, 1)
+		_, err = other.Consume("plain", "", false, false, false, false, nil)
+		f.Must(err)
+		f.Eventually("a plain consumer times out", other.IsClosed)
 		if version, _ := s.(*session).in.amqp.Properties["version"].(string); strings.HasPrefix(version, "3.10.") {
+			f.Ends(s)
 			says(t, s.Err(), "timed out")
 			f.Holds("in", IDs(0, 1))
 			return
 		}
+		f.Quiet(s)
 		f.Commit(s, Forward("out", d...))
 	})
 

@@ -51,10 +51,16 @@ func (b *Broker) Consume(ctx context.Context, queue string, options broker.Consu
 	}
 	options = options.WithDefaults()
 	s := &session{
-		broker: b, apply: options.Apply, budget: newBudget(options.MaxBytes), done: make(chan struct{}),
+		broker: b, apply: options.Apply, budget: newBudget(options.MaxCount, options.MaxBytes), done: make(chan struct{}),
 		deliveries: make(chan *broker.Delivery, deliveryBuffer), commits: make(chan *commit, options.MaxCount+spareCommits),
 	}
-	if err := s.connect(ctx, queue, options.MaxCount); err != nil {
+	// A quorum queue puts returned messages behind those returned earlier. Order
+	// survives only if each consumer is sent all that the last one gave back.
+	prefetch := broker.Window
+	if b.queue(queue).Shared {
+		prefetch = options.MaxCount
+	}
+	if err := s.connect(ctx, queue, prefetch); err != nil {
 		return nil, err
 	}
 	s.life, s.end = context.WithCancelCause(b.life)
@@ -231,9 +237,9 @@ func (s *session) settleOne(c *commit) broker.Result {
 			return broker.Result{Err: err}
 		}
 	}
+	s.budget.release(len(tags), bytes)
 	if err := s.consumer.acknowledge(tags); err != nil {
 		return broker.Result{Err: err}
 	}
-	s.budget.release(bytes)
 	return broker.Result{Settled: settled, Err: failure}
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
-	"math"
 	"sync"
 )
 
@@ -106,43 +105,4 @@ func (s *socket) uncork() error {
 func (s *socket) Close() error {
 	s.fail(io.ErrClosedPipe)
 	return nil
-}
-
-// budget counts the bytes of the bodies that have been read and not yet released.
-type budget struct {
-	freed chan struct{}
-
-	mu          sync.Mutex
-	limit, used int
-}
-
-func newBudget(limit int) *budget { return &budget{limit: limit, freed: make(chan struct{}, 1)} }
-
-// reserve refuses a body that does not fit, unless it would be the only one.
-func (b *budget) reserve(size int) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.used > 0 && b.used+size > b.limit {
-		return false
-	}
-	b.used += size
-	return true
-}
-
-func (b *budget) release(size int) {
-	b.mu.Lock()
-	b.used -= size
-	b.mu.Unlock()
-	select {
-	case b.freed <- struct{}{}:
-	default:
-	}
-}
-
-// lift ends the limit, for when deliveries are being discarded.
-func (b *budget) lift() {
-	b.mu.Lock()
-	b.limit = math.MaxInt
-	b.mu.Unlock()
-	b.release(0)
 }

@@ -89,6 +89,8 @@ func arguments(q broker.Queue) amqp091.Table {
 		"x-overflow":   "reject-publish",
 		// RabbitMQ 4 has a limit of 20 unless told otherwise, and 3 has no way to say "none".
 		"x-delivery-limit": int32(math.MaxInt32),
+		// In milliseconds: 24 days. RabbitMQ before 3.12 ignores it.
+		"x-consumer-timeout": int64(math.MaxInt32),
 	}
 	if q.ErrorQueue != "" {
 		args["x-dead-letter-exchange"] = ""

@@ -18,7 +18,10 @@ import (
 
 // site is a fixture, and a channel of some other program on the same virtual host.
 func site(t *testing.T) (Fixture, *amqp091.Channel) {
-	url := testserver.SharedRabbitMQ(t).VHost(t)
+	return siteAt(t, testserver.SharedRabbitMQ(t).VHost(t))
+}
+
+func siteAt(t *testing.T, url string) (Fixture, *amqp091.Channel) {
 	f := NewFixture(t, open(t, url))
 	conn, err := amqp091.Dial(url)
 	f.Must(err)
@@ -39,6 +42,7 @@ func TestOtherArgumentsAreAMismatchUnlessUnmanaged(t *testing.T) {
 	f, other := site(t)
 	err := f.Broker.Declare(t.Context(), []broker.Queue{{Name: "out", ErrorQueue: "errors", Managed: true}})
 	says(t, err, "it has x-single-active-consumer = none, and weir needs 'true'")
+	f.Must(f.Broker.Declare(t.Context(), Queues))
 	_, err = other.QueueDeclare("theirs", true, false, false, false, nil)
 	f.Must(err)
 	err = f.Broker.Declare(t.Context(), []broker.Queue{{Name: "theirs", Managed: true}})

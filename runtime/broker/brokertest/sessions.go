@@ -85,6 +85,17 @@ var sessionCases = []testCase{
 		}
 		f.Holds("in", IDs(0, 3))
 	}},
+	{"sessions of different sizes keep order", func(f Fixture) {
+		f.Fill("in", 3*broker.Window, 1)
+		for _, size := range []int{2 * broker.Window, 1, 10, broker.Window} {
+			s := f.Consume("in", broker.ConsumeOptions{MaxCount: size})
+			count := min(size, broker.Window)
+			f.Same(IDsOf(f.Receive(s, count)), IDs(0, count))
+			f.Must(s.Close())
+		}
+		f.Relay(f.Consume("in", broker.ConsumeOptions{}), "out", 3*broker.Window)
+		f.Holds("out", IDs(0, 3*broker.Window))
+	}},
 	{"MaxCount bounds what is unsettled", func(f Fixture) {
 		f.Fill("in", 10, 1)
 		s := f.Consume("in", broker.ConsumeOptions{MaxCount: 3})
