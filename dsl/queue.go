@@ -26,6 +26,7 @@ type Queue struct {
 	Description    string `weir:"description" help:"What it carries."`
 	ErrorQueueName string `weir:"error_queue" help:"The name of its error queue. By default, its own name followed by Error."`
 	Managed        bool   `weir:"managed" default:"true" help:"Whether weir declares it and its error queue. If false, both must exist, and it is for the site to see that the broker drops nothing."`
+	Shared         bool   `weir:"shared" help:"Whether several consumers may take from it at once, which keeps no order. Set it for an application that needs that; a flow with ordered = false implies it."`
 	Exchange       string `weir:"exchange" help:"An existing exchange through which weir publishes to this queue."`
 	RoutingKey     string `weir:"routing_key" help:"The routing key to publish with. By default, the queue's name."`
 	Bindings       []struct {

@@ -150,7 +150,7 @@ func Queues(plan *dsl.Plan) []broker.Queue {
 	}
 	queues := make([]broker.Queue, len(plan.Queues))
 	for i, q := range plan.Queues {
-		queues[i] = broker.Queue{Name: q.Name, Managed: q.Managed, Shared: shared[q], Exchange: q.Exchange, RoutingKey: q.RoutingKey}
+		queues[i] = broker.Queue{Name: q.Name, Managed: q.Managed, Shared: q.Shared || shared[q], Exchange: q.Exchange, RoutingKey: q.RoutingKey}
 		if q.Errors != nil {
 			queues[i].ErrorQueue = q.Errors.Name
 		}

@@ -60,6 +60,9 @@ func (c *Consume) Check(p block.Problems) {
 	if !c.Ordered && c.OrderBy != nil {
 		p.Errorf("order_by", "Conflicting attributes", "order_by keeps an order, and ordered = false keeps none. Remove one.")
 	}
+	if c.Ordered && c.Queue.Shared {
+		p.Errorf("queue", "Conflicting attributes", "The queue is shared, so no order can be kept. Write ordered = false.")
+	}
 	if c.Queue.Errors == nil {
 		p.Errorf("queue", "Error queue is not declared",
 			"A message that fails here would have nowhere to be parked. To consume %q, declare a queue of that name.", c.Queue.Name)
