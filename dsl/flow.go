@@ -28,6 +28,7 @@ type Flow struct {
 	Name        string       `weir:"name" help:"What operators call it. By default, the label."`
 	Description string       `weir:"description" help:"What it does."`
 	Policy      *ErrorPolicy `weir:"error_policy" help:"What becomes of a message that fails. By default, technical errors are retried, and then every error parks the message."`
+	History     bool         `weir:"history" default:"true" help:"Whether its trips are kept in the history. Its errors always are."`
 	Steps       block.Steps  `weir:"steps,required"`
 
 	// Trigger is nil for a flow that is only called or run by hand.

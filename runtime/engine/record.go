@@ -72,6 +72,7 @@ func (e *Engine) noteTrip(flow *dsl.Flow, in *broker.Message, started time.Time,
 	trip := store.Trip{
 		Flow: flow.Path, BusinessID: outcome.BusinessID, MessageID: in.ID, Event: outcome.Event,
 		Outcome: end, Started: started, Took: time.Since(started),
+		Published: outcome.Outputs, Failure: outcome.Error,
 	}
 	if audit {
 		trip.In = append([]byte{}, in.Body...) // not nil, even if empty
@@ -86,7 +87,9 @@ func (e *Engine) noteTrip(flow *dsl.Flow, in *broker.Message, started time.Time,
 	case outcome.Status == executor.Dropped:
 		e.Log.Info("message dropped", "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, "by", outcome.Reason)
 	}
-	e.history.Record(trip)
+	if flow.History {
+		e.history.Record(trip)
+	}
 	if e.OnTrip != nil {
 		e.OnTrip(flow, &trip)
 	}

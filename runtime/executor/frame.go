@@ -55,6 +55,8 @@ type Frame struct {
 	headers *value.Object
 	tables  []pinnedTable // those of trip.pinned that this frame has read
 	scope   eval.Scope
+
+	lastMiss *miss
 }
 
 // policyMark stands in a trail where a policy's steps start.
@@ -260,11 +262,20 @@ func findTable(tables []pinnedTable, live *dvm.Live) *dvm.Table {
 	return nil
 }
 
-// Missed implements eval.Env.
+// miss is a look-up that found no row.
+type miss struct {
+	table           eval.DVM
+	columns, values []string
+}
+
+// Missed implements eval.Env. Reading several columns of one missing row is one miss.
 func (f *Frame) Missed(d eval.DVM, columns, values []string) {
-	if f.edges.OnMiss != nil {
-		f.edges.OnMiss(d, columns, values)
+	last := f.lastMiss
+	if f.edges.OnMiss == nil || last != nil && last.table == d && slices.Equal(last.columns, columns) && slices.Equal(last.values, values) {
+		return
 	}
+	f.lastMiss = &miss{d, columns, values}
+	f.edges.OnMiss(d, columns, values)
 }
 
 // Now implements eval.Env.

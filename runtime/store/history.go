@@ -11,6 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/broker"
 )
 
 // Trip is one message's way through one flow.
@@ -27,6 +30,10 @@ type Trip struct {
 	// message that was published.
 	In  []byte
 	Out [][]byte
+
+	// Published and Failure are for those who hear of a trip as it ends. The history keeps neither.
+	Published []broker.Outgoing
+	Failure   *value.Error
 }
 
 func (t *Trip) audited() bool { return t.In != nil || len(t.Out) > 0 }

@@ -7,7 +7,7 @@
     <sequence>1</sequence>
     <messageCategory>11114</messageCategory>
     <errorCode>NO_BILL_IN_PERIOD</errorCode>
-    <messageText>Account 0582930064 has no frozen bill segment in the period.</messageText>
+    <messageText>11201: Account 0582930064 has no frozen bill segment in the period.</messageText>
     <messageParameters>
       <parameterSequence>1</parameterSequence>
       <messageParameterValue>0582930064</messageParameterValue>

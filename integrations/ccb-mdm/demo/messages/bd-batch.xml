@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<sendDetails xmlns="urn:weir:ccb-mdm:ccb">
+  <usageId>058293771042</usageId>
+  <sourceSystem>CCB</sourceSystem>
+  <saId>0582937710</saId>
+  <accountId>0582930064</accountId>
+  <billSegmentId>058293779915</billSegmentId>
+  <billMode>BATCH</billMode>
+  <billCycle>07</billCycle>
+  <windowStartDate>2026-04-01</windowStartDate>
+  <intervalPeriod>
+    <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+    <endDateTime>2026-04-01T00:00:00-07:00</endDateTime>
+  </intervalPeriod>
+  <scalarDetails>
+    <startDate>2026-03-02</startDate>
+    <endDate>2026-04-01</endDate>
+    <minDaysOffset>2</minDaysOffset>
+    <maxDaysOffset>3</maxDaysOffset>
+    <allowEstimate>true</allowEstimate>
+  </scalarDetails>
+  <ratePeriod>
+    <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+    <endDateTime>2026-03-16T00:00:00-07:00</endDateTime>
+    <rateSchedule>EC-FLAT</rateSchedule>
+  </ratePeriod>
+  <ratePeriod>
+    <startDateTime>2026-03-16T00:00:00-07:00</startDateTime>
+    <endDateTime>2026-04-01T00:00:00-07:00</endDateTime>
+    <rateSchedule>EC-TOU</rateSchedule>
+  </ratePeriod>
+</sendDetails>

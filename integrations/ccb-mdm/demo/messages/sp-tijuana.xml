@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<sendDetails xmlns="urn:weir:ccb-mdm:ccb">
+  <syncRequestId>04417290035590</syncRequestId>
+  <sourceSystem>CCB</sourceSystem>
+  <createDateTime>2026-03-02T09:14:05-08:00</createDateTime>
+  <initialLoad>false</initialLoad>
+  <mo>SP</mo>
+  <pkValue1>0731269907</pkValue1>
+  <finalSnapshot>
+    <spInfo>
+      <spId>0731269907</spId>
+      <spType>E-COM</spType>
+      <spStatus>R</spStatus>
+      <spSourceStatus>C</spSourceStatus>
+      <installDate>2014-06-17</installDate>
+      <meterReadCycle>07</meterReadCycle>
+      <meterReadRoute>0712</meterReadRoute>
+      <meterReadSequence>140</meterReadSequence>
+    </spInfo>
+    <premiseInfo>
+      <premiseId>0731263318</premiseId>
+      <premiseType>COMM</premiseType>
+      <cisDivision>CA</cisDivision>
+      <timeZone>US/PACIFIC</timeZone>
+      <lifeSupport>false</lifeSupport>
+      <address>
+        <country>MEX</country>
+        <address1>Calle Segunda 8211</address1>
+        <city>Tijuana</city>
+        <state>BC</state>
+        <postal>22000</postal>
+      </address>
+    </premiseInfo>
+  </finalSnapshot>
+</sendDetails>
