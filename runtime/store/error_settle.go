@@ -39,7 +39,7 @@ func (s *Store) InFirstOrder(ctx context.Context, f ErrorFilter, visit func([]Er
 
 func (s *Store) inFirstOrder(ctx context.Context, c *conditions, visit func([]Error) error) error {
 	c.add("(e.place, e.seq) > (?, ?)", int64(-1), int64(0))
-	for {
+	for pages := 1; ; pages++ {
 		page, err := s.pageOfErrors(ctx, c, "e.place, e.seq", pageSize)
 		if err != nil {
 			return err
@@ -51,6 +51,11 @@ func (s *Store) inFirstOrder(ctx context.Context, c *conditions, visit func([]Er
 		}
 		if len(page) < pageSize {
 			return nil
+		}
+		if pages == 2 { // or each later page might sort all that is left
+			if _, err := s.Exec(ctx, s.dialect.analyzeErrors); err != nil {
+				return err
+			}
 		}
 		last := page[pageSize-1]
 		copy(c.args[len(c.args)-2:], []any{last.place, last.Seq})

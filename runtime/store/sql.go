@@ -33,16 +33,19 @@ type dialect struct {
 	contains string
 	// lower is the bytes of column %s with their ASCII letters in lower case.
 	lower string
+	// analyzeErrors renews the statistics that the plan of a long walk depends on.
+	analyzeErrors string
 }
 
 var sqliteDialect = &dialect{
 	statement: func(query string) string {
 		return strings.ReplaceAll(query, "{now}", "CAST(unixepoch('subsec') * 1000000 AS INTEGER)")
 	},
-	schema:     strings.NewReplacer("BIGINT", "INTEGER", "BYTEA", "BLOB"),
-	lockSchema: "SELECT 1", // every write transaction is alone already
-	contains:   "instr(%s, ?) > 0",
-	lower:      "CAST(lower(%s) AS BLOB)",
+	schema:        strings.NewReplacer("BIGINT", "INTEGER", "BYTEA", "BLOB"),
+	lockSchema:    "SELECT 1", // every write transaction is alone already
+	contains:      "instr(%s, ?) > 0",
+	lower:         "CAST(lower(%s) AS BLOB)",
+	analyzeErrors: "SELECT 1", // its plans are right without
 }
 
 var postgresDialect = &dialect{
@@ -57,10 +60,11 @@ var postgresDialect = &dialect{
 		}
 		return b.String()
 	},
-	schema:     strings.NewReplacer(),
-	lockSchema: "SELECT pg_advisory_xact_lock(2003134834)", // "weir" in ASCII
-	contains:   "position(CAST(? AS BYTEA) IN %s) > 0",
-	lower:      `decode(lower(encode(%s, 'escape') COLLATE "C"), 'escape')`,
+	schema:        strings.NewReplacer(),
+	lockSchema:    "SELECT pg_advisory_xact_lock(2003134834)", // "weir" in ASCII
+	contains:      "position(CAST(? AS BYTEA) IN %s) > 0",
+	lower:         `decode(lower(encode(%s, 'escape') COLLATE "C"), 'escape')`,
+	analyzeErrors: "ANALYZE (SKIP_LOCKED) weir_errors (seq, status, place)",
 }
 
 // conn runs statements, on a pool or in a transaction.

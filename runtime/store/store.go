@@ -117,6 +117,12 @@ func useWAL(ctx context.Context, db *sql.DB) error {
 	})
 }
 
+// postgresSession sets up each connection. A replica that vanishes in
+// mid-transaction must not keep its locks. And a storm fills a table faster than
+// its statistics follow, so plans are made afresh, and lean towards indexes.
+const postgresSession = `SET idle_in_transaction_session_timeout = '30s';
+	SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1; SET enable_bitmapscan = off; SET jit = off`
+
 func openPostgres(ctx context.Context, address string) (*Store, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
@@ -128,9 +134,7 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 		config.ConnectTimeout = connectTimeout
 	}
 	db := pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
-		// A replica that vanishes in mid-transaction must not keep its locks. And a
-		// plan made for an empty table must not be kept while a storm fills it.
-		_, err := c.Exec(ctx, "SET idle_in_transaction_session_timeout = '30s'; SET plan_cache_mode = force_custom_plan")
+		_, err := c.Exec(ctx, postgresSession)
 		return err
 	})))
 	return start(ctx, postgresDialect, db, db)
