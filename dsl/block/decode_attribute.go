@@ -39,7 +39,7 @@ func (w *decoding) attribute(f *Field) {
 		}
 	}
 	// A null is as if nothing were written, except where it is a message's data.
-	if e != nil && (!isNull(e) || f.Form == PerMessage && f.Required) {
+	if e != nil && (!isNull(e) || f.Form == PerMessage && (f.Required || f.nullable)) {
 		w.present = append(w.present, f.Name)
 	} else if e = f.defaultExpr; f.Required && isWritten {
 		w.Errorf(f.Name, "Missing attribute", "%s is needed here, but this is null.", f.Name)

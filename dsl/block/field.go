@@ -43,6 +43,7 @@ type Field struct {
 	index           []int
 	least           *int64
 	after, isolated bool
+	nullable        bool
 	defaultExpr     *eval.Expr
 }
 
@@ -87,6 +88,7 @@ func newField(member reflect.StructField, index []int, name string, flags []stri
 		Name: name, Type: member.Type, Form: formOf(member.Type), index: index,
 		Help: member.Tag.Get("help"), Default: member.Tag.Get("default"), OneOf: list("oneof"), Sees: list("sees"),
 		Required: slices.Contains(flags, "required"), after: slices.Contains(flags, "after"), isolated: slices.Contains(flags, "isolated"),
+		nullable: slices.Contains(flags, "nullable"),
 	}
 	if slices.Contains(flags, "label") {
 		f.Form = BlockLabel

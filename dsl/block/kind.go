@@ -24,6 +24,7 @@
 // The weir tag gives the name, then any of these flags:
 //
 //	required  it must be written
+//	nullable  a null is kept, and is not as if nothing were written
 //	label     the field takes the block's label
 //	after     the expression sees the labels of the nested steps
 //	isolated  the labels of the nested steps are not seen outside them

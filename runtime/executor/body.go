@@ -32,6 +32,11 @@ func RawBody(data []byte, f format.Format) *Body { return &Body{Format: f, arriv
 // NewBody is a body that was computed.
 func NewBody(v value.Value, f format.Format) *Body { return &Body{Format: f, value: v} }
 
+// Computed is a body that an expression gave, which is blamed if it cannot be written.
+func Computed(v value.Value, f format.Format, origin *eval.Expr) *Body {
+	return &Body{Format: f, value: v, origin: origin}
+}
+
 // UnreadableBody is a body whose bytes are passed on, but fail whoever reads them.
 func UnreadableBody(data []byte, f format.Format, why error) *Body {
 	b := RawBody(data, f)

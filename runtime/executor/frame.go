@@ -193,7 +193,7 @@ func (f *Frame) BodyOf(e *eval.Expr, to format.Format) (*Body, error) {
 	if to == nil {
 		to = f.body.Format
 	}
-	return &Body{Format: to, value: v, origin: e}, nil
+	return Computed(v, to, e), nil
 }
 
 // Lookup implements eval.Env.
