@@ -23,6 +23,7 @@ import (
 // Kinds lists every kind of connection.
 var Kinds = []*block.Kind{
 	DirKind,
+	HTTPKind,
 	S3Kind,
 	SFTPKind,
 	SMTPKind,
