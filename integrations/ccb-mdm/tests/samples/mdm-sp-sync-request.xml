@@ -13,6 +13,7 @@
     <sourceStatus>D</sourceStatus>
     <division>CALIFORNIA</division>
     <startDate>2014-06-17</startDate>
+    <stopDate>2026-12-31</stopDate>
     <measurementCycle>
       <cycle>07</cycle>
       <route>0712</route>

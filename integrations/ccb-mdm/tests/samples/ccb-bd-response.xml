@@ -45,6 +45,7 @@
       <spId>0731264418</spId>
       <badgeNumber>E00482913</badgeNumber>
       <uom>KWH</uom>
+      <tou>SH</tou>
       <startReadDateTime>2026-03-02T00:00:00-08:00</startReadDateTime>
       <startReading>20418.0</startReading>
       <endReadDateTime>2026-04-01T00:00:00-07:00</endReadDateTime>

@@ -6,6 +6,33 @@
   <targetMo>D1-US</targetMo>
   <externalPkValue1>0582937710</externalPkValue1>
   <requestDateTime>2026-03-02T09:14:05-08:00</requestDateTime>
+  <original>
+    <externalId>0582937710</externalId>
+    <division>CALIFORNIA</division>
+    <subscriptionType>ELECTRIC_COMMERCIAL</subscriptionType>
+    <status>PENDING</status>
+    <startDate>2026-03-02</startDate>
+    <stopDate>2026-12-31</stopDate>
+    <sic>RETAIL_BAKERY</sic>
+    <account>
+      <externalId>0582930064</externalId>
+      <customerClass>COM</customerClass>
+      <billCycle>07</billCycle>
+    </account>
+    <contact>
+      <externalId>0093318275</externalId>
+      <isBusiness>true</isBusiness>
+      <name>Núñez &amp; Daughters Bakery</name>
+      <email>accounts@nunez-bakery.example</email>
+    </contact>
+    <servicePoint>
+      <externalId>0731264418</externalId>
+      <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+      <stopDateTime>2026-12-31T00:00:00-08:00</stopDateTime>
+      <usage>+</usage>
+      <usePercent>100</usePercent>
+    </servicePoint>
+  </original>
   <transformed>
     <externalId>0582937710</externalId>
     <division>CALIFORNIA</division>

@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <sendDetails xmlns="urn:weir:ccb-mdm:ccb">
   <usageId>058293771042</usageId>
+  <previousUsageId>058293770988</previousUsageId>
   <sourceSystem>CCB</sourceSystem>
   <saId>0582937710</saId>
   <accountId>0582930064</accountId>

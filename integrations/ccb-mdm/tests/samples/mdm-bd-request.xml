@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <D2-UsageTransactionRequestInbound xmlns="urn:weir:ccb-mdm:mdm">
   <externalId>058293771042</externalId>
+  <previousUsageId>058293770988</previousUsageId>
   <externalSystem>CCB</externalSystem>
   <usExternalId>0582937710</usExternalId>
   <accountExternalId>0582930064</accountExternalId>

@@ -17,6 +17,7 @@
       <spStatus>R</spStatus>
       <spSourceStatus>D</spSourceStatus>
       <installDate>2014-06-17</installDate>
+      <abolishDate>2026-12-31</abolishDate>
       <meterReadCycle>07</meterReadCycle>
       <meterReadRoute>0712</meterReadRoute>
       <meterReadSequence>140</meterReadSequence>

@@ -10,6 +10,37 @@
   <initialLoad>false</initialLoad>
   <mo>SA</mo>
   <pkValue1>0582937710</pkValue1>
+  <initialSnapshot>
+    <saInfo>
+      <saId>0582937710</saId>
+      <cisDivision>CA</cisDivision>
+      <saType>E-COM</saType>
+      <saStatus>10</saStatus>
+      <startDate>2026-03-02</startDate>
+      <endDate>2026-12-31</endDate>
+      <sicCode>5461</sicCode>
+      <saSp>
+        <saSpId>0582931146</saSpId>
+        <spId>0731264418</spId>
+        <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
+        <stopDateTime>2026-12-31T00:00:00-08:00</stopDateTime>
+        <usageFlag>+</usageFlag>
+        <usePercent>100</usePercent>
+      </saSp>
+    </saInfo>
+    <accountInfo>
+      <accountId>0582930064</accountId>
+      <customerClass>COM</customerClass>
+      <billCycle>07</billCycle>
+      <setUpDate>2026-02-24</setUpDate>
+    </accountInfo>
+    <personInfo>
+      <personId>0093318275</personId>
+      <personOrBusiness>B</personOrBusiness>
+      <name>Núñez &amp; Daughters Bakery</name>
+      <email>accounts@nunez-bakery.example</email>
+    </personInfo>
+  </initialSnapshot>
   <finalSnapshot>
     <saInfo>
       <saId>0582937710</saId>

@@ -38,6 +38,7 @@
     <spExternalId>0731264418</spExternalId>
     <meterId>E00482913</meterId>
     <uom>KILOWATT_HOUR</uom>
+    <tou>SHOULDER</tou>
     <startDateTime>2026-03-02T00:00:00-08:00</startDateTime>
     <startReading>20418.0</startReading>
     <endDateTime>2026-04-01T00:00:00-07:00</endDateTime>
