@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Test packages start servers of their own, so few run at once.
 TEST_PACKAGES_AT_ONCE ?= 2
 
-.PHONY: build demo test tools lint
+.PHONY: build demo test tools lint bench
 
 build: ## Build ./weir, one static binary
 	CGO_ENABLED=0 go build -trimpath -o weir ./cmd/weir
@@ -21,3 +21,6 @@ tools: ## Install the programs that the tests need and this machine lacks
 lint: ## Check formatting and common mistakes
 	@bash .ci/tools lint
 	golangci-lint run ./...
+
+bench: tools ## Measure weir beside a bare relay, Saxon and, if BENTO names its binary, Bento
+	go test -tags bench -count 1 -timeout 2h -run '$(BENCH)' -v ./runtime/bench | grep -v '^ *\(=== \|--- PASS\)'

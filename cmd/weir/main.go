@@ -14,6 +14,7 @@ import (
 	_ "time/tzdata" // zones must not depend on what a machine has installed
 
 	"github.com/weirflow/weir/dsl/diag"
+	"github.com/weirflow/weir/runtime/host"
 )
 
 // exitCode ends weir with that code. Whoever returns one has said all there is to say.
@@ -24,6 +25,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 const failure exitCode = 1
 
 func main() {
+	host.RaiseHeapFloor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends weir at once
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
