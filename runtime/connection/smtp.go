@@ -35,7 +35,8 @@ type SMTP struct {
 	TLS      `weir:",inline"`
 	Limits   `weir:",inline"`
 
-	opened lazy[*mailer.Server]
+	hasSender bool
+	opened    lazy[*mailer.Server]
 }
 
 // What Send takes and gives.
@@ -55,6 +56,7 @@ func (s *SMTP) Check(p block.Problems) {
 	s.Limits.check(p)
 	s.TLS.check(p)
 	checkHost(p, s.Host, s.Port)
+	s.hasSender = p.Has("from")
 	if s.Username != "" && !p.Has("password") || s.Password != "" && !p.Has("username") {
 		p.Errorf("", "Incomplete credentials", "Set both username and password, or neither.")
 	}
@@ -65,6 +67,9 @@ func (s *SMTP) Check(p block.Problems) {
 		p.Errorf("from", "Invalid address", `Write one address, such as "weir@utility.example" or "Integrations <weir@utility.example>".`)
 	}
 }
+
+// HasSender reports whether from is set, even by a variable that has no value yet.
+func (s *SMTP) HasSender() bool { return s.hasSender }
 
 // Send delivers a mail to every recipient that the server accepts, and lists the
 // others in the receipt. An error means that the server confirmed it for nobody.

@@ -15,6 +15,13 @@ type Caller interface {
 	Reply(f *Frame, reply Reply) (*Body, error)
 }
 
+// Homebound is implemented by a Caller that, as some sites set it up, calls
+// nothing. It then runs as it is wherever no mock answers it.
+type Homebound interface {
+	Step
+	CallsNothing() bool
+}
+
 // Request is what a step would send.
 type Request struct {
 	// Connection is where it would go.

@@ -50,7 +50,7 @@ func New(plan *dsl.Plan, now time.Time) *Sandbox {
 	s := &Sandbox{Clock: clock, State: &State{clock: clock}, plan: plan, before: map[*dvm.Live][]dvm.Override{}}
 	s.Edges = executor.Edges{
 		World: clock, State: s.State, Log: slog.New(slog.DiscardHandler),
-		StandIn:    func(_ *executor.Frame, step *block.Step) (*executor.Body, error) { return nil, Refuse(step, "") },
+		StandIn:    func(f *executor.Frame, step *block.Step) (*executor.Body, error) { return Unmocked(f, step, "") },
 		OnOutgoing: func(id string, written format.Format) { s.formats.Store(id, written) },
 	}
 	return s
@@ -61,6 +61,15 @@ func (s *Sandbox) Close() {
 	for live, overrides := range s.before {
 		live.SetOverrides(overrides)
 	}
+}
+
+// Unmocked is what a StandIn does at a step that it has no answer for: it refuses
+// the step, unless that calls nothing.
+func Unmocked(f *executor.Frame, step *block.Step, why string) (*executor.Body, error) {
+	if home, ok := step.Impl.(executor.Homebound); ok && home.CallsNothing() {
+		return home.Run(f)
+	}
+	return nil, Refuse(step, why)
 }
 
 // Refuse is how a StandIn ends a run at a step. No retry or policy hides it.

@@ -2,6 +2,7 @@ package sitetest
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"strings"
 
@@ -77,11 +78,20 @@ func (r *run) standIn(f *executor.Frame, step *block.Step) (*executor.Body, erro
 		return nil, err
 	}
 	reply, err := r.answer(step, request)
+	if errors.Is(err, errNoMock) {
+		why := ", and no mock fits it"
+		if request.Connection != nil {
+			why += "\nconnection = " + request.Connection.Address()
+		}
+		return sandbox.Unmocked(f, step, why+"\nrequest = "+clip(value.Show(request.Fields)))
+	}
 	if err != nil {
 		return nil, err
 	}
 	return caller.Reply(f, reply)
 }
+
+var errNoMock = errors.New("no mock fits")
 
 func (r *run) answer(step *block.Step, request executor.Request) (executor.Reply, error) {
 	r.answering.Lock()
@@ -105,11 +115,7 @@ func (r *run) answer(step *block.Step, request executor.Request) (executor.Reply
 		r.calls[i]++
 		return reply.give(step, c)
 	}
-	why := ", and no mock fits it"
-	if request.Connection != nil {
-		why += "\nconnection = " + request.Connection.Address()
-	}
-	return executor.Reply{}, sandbox.Refuse(step, why+"\nrequest = "+clip(value.Show(request.Fields)))
+	return executor.Reply{}, errNoMock
 }
 
 func (m *Mock) fits(step *block.Step, c call) (bool, error) {
