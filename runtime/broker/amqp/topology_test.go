@@ -143,8 +143,9 @@ func TestAnOrderedQueueShowsOneWindow(t *testing.T) {
 }
 
 func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
+	const count = 3 * broker.Window
 	f, _ := site(t)
-	f.Fill("in", 1000, 1)
+	f.Fill("in", count, 1)
 	s := f.Consume("in", broker.ConsumeOptions{})
 	held := f.Receive(s, broker.Window)
 	browsed := make(chan error, 1)
@@ -161,11 +162,9 @@ func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
 	// RabbitMQ 3 does not lend it.
 	if err := <-browsed; !errors.Is(err, broker.ErrBusy) && (err != nil || visits != 1) {
 		t.Fatalf("%d visits: %v", visits, err)
-	} else {
-		t.Log("browse:", err)
 	}
-	f.Relay(s, "out", 1000-broker.Window)
-	f.Holds("out", IDs(0, 1000))
+	f.Relay(s, "out", count-broker.Window)
+	f.Holds("out", IDs(0, count))
 }
 
 func TestBrowsesAtOnceKeepOrder(t *testing.T) {
