@@ -2,15 +2,16 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/weirflow/weir/dsl/diag"
-	weirjson "github.com/weirflow/weir/dsl/format/json"
+	"github.com/weirflow/weir/dsl/format/json"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/executor"
@@ -31,36 +32,56 @@ func jsonOfBody(data []byte) bodyJSON {
 
 // messageJSON is a message, wherever JSON shows one.
 type messageJSON struct {
-	Queue         string    `json:"queue,omitempty"`
-	ID            string    `json:"id"`
-	CorrelationID string    `json:"correlation_id,omitempty"`
-	ReplyTo       string    `json:"reply_to,omitempty"`
-	ContentType   string    `json:"content_type,omitempty"`
-	Headers       valueJSON `json:"headers"`
+	Queue string `json:"queue,omitempty"`
+	ID    string `json:"id"`
+	contentJSON
+}
+
+// contentJSON is all of a message but its id.
+type contentJSON struct {
+	CorrelationID   string    `json:"correlation_id,omitempty"`
+	ReplyTo         string    `json:"reply_to,omitempty"`
+	ContentType     string    `json:"content_type,omitempty"`
+	ContentEncoding string    `json:"content_encoding,omitempty"`
+	Type            string    `json:"type,omitempty"`
+	AppID           string    `json:"app_id,omitempty"`
+	Priority        uint8     `json:"priority,omitempty"`
+	Timestamp       time.Time `json:"timestamp,omitzero"`
+	Headers         valueJSON `json:"headers"`
 	bodyJSON
 }
 
 func jsonOfMessage(queue string, m *broker.Message) messageJSON {
-	return messageJSON{queue, m.ID, m.CorrelationID, m.ReplyTo, m.ContentType, valueJSON{executor.HeadersValue(m.Headers)}, jsonOfBody(m.Body)}
+	return messageJSON{queue, m.ID, jsonOfContent(m)}
+}
+
+func jsonOfContent(m *broker.Message) contentJSON {
+	return contentJSON{
+		m.CorrelationID, m.ReplyTo, m.ContentType, m.ContentEncoding, m.Type, m.AppID, m.Priority, m.Timestamp.UTC(),
+		valueJSON{executor.HeadersValue(m.Headers)}, jsonOfBody(m.Body),
+	}
 }
 
 // valueJSON keeps the order of fields and the digits of numbers.
 type valueJSON struct{ value.Value }
 
-var _ json.Marshaler = valueJSON{}
+func (v valueJSON) MarshalJSON() ([]byte, error) { return json.Format{}.Append(nil, v.Value) }
 
-func (v valueJSON) MarshalJSON() ([]byte, error) { return weirjson.Format{}.Append(nil, v.Value) }
-
-// printBody writes a body and a line end: to a terminal, without what could command it.
-func (a *app) printBody(data []byte) error {
+// printExactly writes bytes as they are, but to a terminal without what could command it.
+func (a *app) printExactly(data []byte) error {
 	if isTerminal(a.stdout) {
 		data = []byte(diag.Printable(string(data)))
 	}
-	if _, err := a.stdout.Write(data); err != nil || bytes.HasSuffix(data, []byte("\n")) {
-		return err
-	}
-	_, err := fmt.Fprintln(a.stdout)
+	_, err := a.stdout.Write(data)
 	return err
+}
+
+// printBody is printExactly, ending in a line end.
+func (a *app) printBody(data []byte) error {
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(slices.Clip(data), '\n')
+	}
+	return a.printExactly(data)
 }
 
 // readOperand reads a file, or standard input for "-".

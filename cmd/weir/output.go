@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,9 +27,60 @@ func colour(w io.Writer) diag.Colour {
 
 // printJSON writes a result as one line.
 func (a *app) printJSON(result any) error {
-	encoder := json.NewEncoder(a.stdout)
+	line, err := jsonLine(result)
+	if err != nil {
+		return err
+	}
+	return a.printBody(line)
+}
+
+func jsonLine(v any) ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	err := encoder.Encode(v)
+	return line.Bytes(), err
+}
+
+// listing writes results as JSON, one a line, or else as a table. It must be flushed.
+type listing[T any] struct {
+	table
+	app      *app
+	asJSON   bool
+	headings []any
+	cells    func(T) []any
+	length   int
+}
+
+// rowsAligned is how many rows of a listing are lined up together, so that a long one needs little memory.
+const rowsAligned = 10_000
+
+func newList[T any](a *app, asJSON bool, headings []any, cells func(T) []any) *listing[T] {
+	return &listing[T]{table: a.table(), app: a, asJSON: asJSON, headings: headings, cells: cells}
+}
+
+func (l *listing[T]) add(result T) error {
+	if l.length++; l.asJSON {
+		return l.app.printJSON(result)
+	}
+	if l.length == 1 {
+		l.row(l.headings...)
+	}
+	if l.row(l.cells(result)...); l.length%rowsAligned == 0 {
+		return l.Flush()
+	}
+	return nil
+}
+
+// printList writes a whole listing.
+func printList[T any](a *app, asJSON bool, results []T, headings []any, cells func(T) []any) error {
+	list := newList(a, asJSON, headings, cells)
+	for _, result := range results {
+		if err := list.add(result); err != nil {
+			return err
+		}
+	}
+	return list.Flush()
 }
 
 // notef tells the operator something that is not a result.
@@ -39,22 +91,18 @@ func (a *app) notef(format string, args ...any) {
 // table lines results up in columns. It prints nothing until it is flushed.
 type table struct{ *tabwriter.Writer }
 
-func (a *app) table(headings ...any) table {
-	t := table{tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)}
-	if len(headings) > 0 {
-		t.row(headings...)
-	}
-	return t
-}
+func (a *app) table() table { return table{tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)} }
 
 func (t table) row(cells ...any) {
 	texts := collect(cells, func(cell any) string {
-		if when, ok := cell.(time.Time); ok {
+		if when, ok := cell.(time.Time); ok && when.IsZero() {
+			return ""
+		} else if ok {
 			return when.UTC().Format(time.RFC3339)
 		}
 		return diag.OneLine(fmt.Sprint(cell))
 	})
-	fmt.Fprintln(t, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }
 
 // count spells a number of things: "1 error", "2 errors".

@@ -97,10 +97,17 @@ func (a *app) printer(sources map[string]*hcl.File) diag.Printer {
 
 // completeFirst completes a command's first operand with names from the site, and the others with files.
 func (a *app) completeFirst(names func(*dsl.Plan) []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
+		return a.complete(names)(cmd, args, typed)
+	}
+}
+
+// complete offers names from the site.
+func (a *app) complete(names func(*dsl.Plan) []string) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		plan, _, err := a.read(offline)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
@@ -119,6 +126,15 @@ func queueNames(p *dsl.Plan) []string {
 
 func dvmNames(p *dsl.Plan) []string {
 	return collect(p.DVMs, func(d *dsl.DVM) string { return d.Name })
+}
+
+// findAll finds every name before anything is done with one.
+func findAll[T any](names []string, find func(string) (T, error)) (found []T, err error) {
+	found = make([]T, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		found[i], err = find(names[i])
+	}
+	return found, err
 }
 
 func collect[T, U any](items []T, pick func(T) U) []U {

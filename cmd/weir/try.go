@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"time"
 
@@ -69,7 +68,8 @@ func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error 
 	var left []byte
 	if result.Body != nil && trigger.Of(in.Flow) == nil && len(result.Published) == 0 {
 		if left, err = result.Body.Bytes(); err != nil {
-			left = []byte(value.Show(must(result.Body.Value())))
+			computed, _ := result.Body.Value()
+			left = []byte(value.Show(computed))
 		}
 	}
 	if flags.json {
@@ -82,9 +82,6 @@ func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error 
 	}
 	return err
 }
-
-// must gives a value that was computed, and so can be read.
-func must(v value.Value, _ error) value.Value { return v }
 
 func (a *app) tryInput(plan *dsl.Plan, flow, file string, flags tryFlags) (in executor.Input, err error) {
 	in = executor.Input{Message: &broker.Message{}, Format: sandbox.FormatOfFile(file)}
@@ -154,7 +151,7 @@ func (a *app) printTry(result sandbox.Result, left []byte) error {
 		}
 		a.notef("%s, with a %s error: %s", fate, result.Error.Class, result.Error)
 		if second, ok := result.Error.Details.Lookup("policy_error"); ok {
-			a.notef("The policy failed too: %s", fmt.Sprint(second))
+			a.notef("The policy failed too: %s", second)
 		}
 	}
 	if left == nil {

@@ -31,14 +31,14 @@ func (c Colour) Paint(style Style, text string) string {
 }
 
 // Printable spells out whatever in text could command a terminal, or reorder
-// what it shows. It keeps tabs and line ends.
+// what it shows. It keeps tabs and line ends, and leaves JSON meaning the same.
 func Printable(text string) string {
 	var b strings.Builder
 	for i, r := range text {
 		switch {
 		case r == '\n', r == '\t', r == '\r' && strings.HasPrefix(text[i:], "\r\n"):
 			b.WriteRune(r)
-		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)), r < utf8.RuneSelf && unicode.IsControl(r):
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)), r < ' ':
 			fmt.Fprintf(&b, `\x%02x`, text[i])
 		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
 			fmt.Fprintf(&b, `\u%04x`, r)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/store"
@@ -46,6 +48,20 @@ func (s *Staged) absorb(inner *Staged) {
 	for _, w := range inner.State {
 		s.Write(w)
 	}
+}
+
+// DraftOf starts edits of a DVM, as this run has left it so far.
+func (f *Frame) DraftOf(table *dsl.DVM) *dvm.Draft {
+	var pending []dvm.Edit
+	for s := f.staged; s != nil; s = s.outer {
+		for _, edit := range slices.Backward(s.DVM) {
+			if edit.Table == table.Path {
+				pending = append(pending, dvm.Edit{Override: edit.Override, Withdrawn: edit.Withdrawn})
+			}
+		}
+	}
+	slices.Reverse(pending)
+	return table.Live().Draft(pending...)
 }
 
 // GetState reads a key, as this run has left it so far. It gives nil if it has no value.

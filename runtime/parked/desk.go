@@ -176,6 +176,7 @@ func describe(sel Selection) string {
 	add("queue", sel.Queue)
 	add("queue", sel.ErrorQueue)
 	add("business-id", sel.BusinessID)
+	add("class", sel.Class)
 	add("code", sel.Code)
 	add("at", sel.At)
 	add("text", sel.Text)

@@ -28,6 +28,15 @@ type DVMEdit struct {
 	Version int64 // set by the store
 }
 
+// DVMEditsOf attributes edits of a table.
+func DVMEditsOf(table, who string, when time.Time, edits []dvm.Edit) []DVMEdit {
+	attributed := make([]DVMEdit, len(edits))
+	for i, edit := range edits {
+		attributed[i] = DVMEdit{Table: table, Override: edit.Override, Withdrawn: edit.Withdrawn, Who: who, Time: when}
+	}
+	return attributed
+}
+
 func (e *encoder) dvmEdit(edit *DVMEdit) {
 	e.text(edit.Table, edit.Override.Row, edit.Who)
 	e.texts(edit.Override.Cells)

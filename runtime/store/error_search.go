@@ -18,6 +18,7 @@ type ErrorFilter struct {
 	Queue      string // a queue or an error queue
 	ErrorQueue string
 	BusinessID string
+	Class      string
 	Code       string
 	At         string
 	Statuses   []Status
@@ -45,6 +46,7 @@ func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, e
 	given(c, "? IN (e.queue, e.error_queue)", f.Queue)
 	given(c, "e.error_queue = ?", f.ErrorQueue)
 	given(c, "e.business_id = ?", Clip(f.BusinessID, maxIndexed))
+	given(c, "e.class = ?", f.Class)
 	given(c, "e.code = ?", Clip(f.Code, maxIndexed))
 	given(c, "e.at = ?", Clip(f.At, maxIndexed))
 	given(c, "e.time >= ?", toMicros(f.Since))
