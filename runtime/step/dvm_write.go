@@ -17,7 +17,7 @@ import (
 var _ = declare[DVMWrite](block.Kind{
 	Keyword: "dvm_write", Effects: block.HasResult | block.Remembers,
 	Help: "Changes a DVM's rows, if the flow ends well. The changes are overrides in the store, as an operator's are, and later messages see them. " +
-		"With a label, it gives the counts `inserted`, `updated` and `deleted`.",
+		"It gives the counts `inserted`, `updated` and `deleted`.",
 	Example: `dvm_write {
   dvm           = dvm.country
   rows          = [for c in body.countries : { alpha3 = c.code, alpha2 = c.short }]
