@@ -32,7 +32,7 @@ type Variable struct {
 	Description string               `weir:"description" help:"What it is for."`
 	TypeSyntax  hclsyntax.Expression `weir:"type" help:"string, number, bool, time, any, list(T), map(T), object({ a = T, b = optional(T, default) }), or the keyword of a block to refer to, such as queue or mapping. By default, any."`
 	Default     hclsyntax.Expression `weir:"default" help:"Its value if none, or null, is given. Without a default, it must be given."`
-	Sensitive   bool                 `weir:"sensitive" help:"A secret may be used only in a connection or passed to another sensitive variable, and is never shown."`
+	Sensitive   bool                 `weir:"sensitive" help:"A secret may be used only in a connection or the credentials of a trigger, or passed to another sensitive variable, and is never shown."`
 	Validations []struct {
 		Condition hclsyntax.Expression `weir:"condition,required" help:"What must be true of the value."`
 		Message   string               `weir:"error_message,required" help:"What to say otherwise."`

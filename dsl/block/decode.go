@@ -84,7 +84,7 @@ func (w *decoding) labelsAfter() []string {
 
 func (w *decoding) seeing(f *Field) Decoder {
 	d := w.Decoder
-	d.Names = slices.Concat(d.Names, f.Sees)
+	d.Names, d.secrets = slices.Concat(d.Names, f.Sees), d.secrets || f.secrets
 	return d
 }
 
@@ -134,7 +134,7 @@ func (w *decoding) nestedBlocks(f *Field) {
 		if nested.Type != f.Name {
 			continue
 		}
-		nested, enabled := w.Enabled(nested, w.secrets)
+		nested, enabled := w.Enabled(nested, w.secrets || f.secrets)
 		if !enabled {
 			continue
 		}

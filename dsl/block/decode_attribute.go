@@ -33,7 +33,7 @@ func (w *decoding) attribute(f *Field) {
 		return
 	case isWritten:
 		e = w.seeing(f).Compile(written.Expr)
-		if !w.Usable(e, w.secrets) {
+		if !w.Usable(e, w.secrets || f.secrets) {
 			w.failed = true
 			return
 		}
@@ -134,7 +134,7 @@ func (d Decoder) Usable(e *eval.Expr, secrets bool) bool {
 	case e.Invalid:
 	case e.Sensitive != nil && !secrets:
 		d.Diags.Errorf(*e.Sensitive, "Secret used outside a connection",
-			"A sensitive variable may be used only in a connection, or passed to another sensitive variable.")
+			"A sensitive variable may be used only in a connection or the credentials of a trigger, or passed to another sensitive variable.")
 	case e.Unset != "" && (!secrets || !d.Offline):
 		d.Diags.Errorf(e.Range(), "Variable has no value",
 			"Give %[1]s a default, or set it with --var, --var-file or WEIR_VAR_%[1]s.", e.Unset)

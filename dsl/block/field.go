@@ -40,11 +40,11 @@ type Field struct {
 	Sees     []string
 	Required bool
 
-	index           []int
-	least           *int64
-	after, isolated bool
-	nullable        bool
-	defaultExpr     *eval.Expr
+	index             []int
+	least             *int64
+	after, isolated   bool
+	nullable, secrets bool
+	defaultExpr       *eval.Expr
 }
 
 var fieldCache sync.Map // reflect.Type to []*Field
@@ -88,7 +88,7 @@ func newField(member reflect.StructField, index []int, name string, flags []stri
 		Name: name, Type: member.Type, Form: formOf(member.Type), index: index,
 		Help: member.Tag.Get("help"), Default: member.Tag.Get("default"), OneOf: list("oneof"), Sees: list("sees"),
 		Required: slices.Contains(flags, "required"), after: slices.Contains(flags, "after"), isolated: slices.Contains(flags, "isolated"),
-		nullable: slices.Contains(flags, "nullable"),
+		nullable: slices.Contains(flags, "nullable"), secrets: slices.Contains(flags, "secrets"),
 	}
 	if slices.Contains(flags, "label") {
 		f.Form = BlockLabel

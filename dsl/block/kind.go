@@ -25,6 +25,7 @@
 //
 //	required  it must be written
 //	nullable  a null is kept, and is not as if nothing were written
+//	secrets   it, or the nested block, may take sensitive variables, though its kind may not
 //	label     the field takes the block's label
 //	after     the expression sees the labels of the nested steps
 //	isolated  the labels of the nested steps are not seen outside them

@@ -54,6 +54,8 @@ type Outcome struct {
 	// Body is what the last step left, for a trigger that answers its caller. It
 	// keeps the parsed message alive, so whoever holds on to an Outcome clears it.
 	Body *Body
+	// Replaced is set if Body is not the one that arrived.
+	Replaced bool
 }
 
 // Identity is what a trigger reads from a message, to find and order it by.
@@ -94,7 +96,7 @@ func run(ctx context.Context, edges *Edges, in Input, steps func(*Frame) error) 
 		err = steps(f)
 	}
 	outcome = f.conclude(err)
-	outcome.Identity = f.Identity
+	outcome.Identity, outcome.Replaced = f.Identity, outcome.Body != nil && outcome.Body != f.received
 	return outcome
 }
 
@@ -106,7 +108,17 @@ func (f *Frame) open(in Input) error {
 			}
 		}
 	}
-	return f.bindParams(in.Params)
+	return f.BindParams()
+}
+
+// BindParams brings the input's params into scope, once. An Opener calls it if
+// its own expressions may read them.
+func (f *Frame) BindParams() error {
+	if f.paramsBound {
+		return nil
+	}
+	f.paramsBound = true
+	return f.bindParams(f.params)
 }
 
 // conclude turns the end of a flow's steps into an Outcome, by way of its policy.

@@ -27,6 +27,9 @@ type trip struct {
 	message  *broker.Message
 	received *Body // the message's bytes, as the trigger reads them
 
+	params      *value.Object // as the input gave them
+	paramsBound bool
+
 	pinning sync.Mutex
 	pinned  []pinnedTable
 }
@@ -71,7 +74,7 @@ func newFrame(ctx context.Context, edges *Edges, in Input) *Frame {
 		trail  [4]int
 		tables [2][8]pinnedTable
 	}{}
-	all.trip = trip{ctx: ctx, edges: edges, pacer: in.Pacer, entry: in.Flow, message: in.Message, pinned: all.tables[0][:0]}
+	all.trip = trip{ctx: ctx, edges: edges, pacer: in.Pacer, entry: in.Flow, message: in.Message, params: in.Params, pinned: all.tables[0][:0]}
 	if in.Pacer == nil {
 		all.trip.pacer = Alone{ctx}
 	}

@@ -3,8 +3,10 @@
 package soap
 
 import (
+	"iter"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/weirflow/weir/dsl/format/xml"
 	"github.com/weirflow/weir/dsl/value"
@@ -119,6 +121,37 @@ func (e *Envelope) Payload() ([]byte, error) {
 		return nil, nil
 	}
 	return xml.Format{}.Append(nil, e.content)
+}
+
+// Entry is an element of an envelope's header.
+type Entry struct {
+	Name           string // local
+	MustUnderstand bool
+	node           *value.Node
+}
+
+// Entries visits the elements of the header.
+func (e *Envelope) Entries() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if e.Header == nil {
+			return
+		}
+		for n := e.Header.First; n != nil; n = n.Next {
+			must, _ := value.AsBool(value.Text(attribute(n, "mustUnderstand"))) // absent is false
+			if !yield(Entry{n.Local, must, n}) {
+				return
+			}
+		}
+	}
+}
+
+// Text is the entry's text or, if it has children, its XML.
+func (e Entry) Text() string {
+	if e.node.IsLeaf() {
+		return strings.Clone(e.node.Text)
+	}
+	data, _ := xml.Format{}.Append(nil, e.node) // what was parsed can be written
+	return string(data)
 }
 
 func versionOf(root *value.Node) Version {

@@ -116,8 +116,13 @@ func (in *Intake) Open(f *executor.Frame) error {
 			return err
 		}
 	}
+	return in.identify(f)
+}
+
+func (in *Intake) identify(f *executor.Frame) error {
 	var idErr, eventErr error
+	paramErr := f.BindParams()
 	f.BusinessID, idErr = in.ID.OptionalText(f.Scope())
 	f.Event, eventErr = in.Event.OptionalText(f.Scope())
-	return cmp.Or(idErr, eventErr)
+	return cmp.Or(paramErr, idErr, eventErr)
 }

@@ -1,0 +1,15 @@
+//go:build servers
+
+package host_test
+
+import (
+	"testing"
+
+	"github.com/weirflow/weir/runtime/host"
+	"github.com/weirflow/weir/runtime/testserver"
+)
+
+func TestReplicasTakeRequestsThatRememberOneAtATime(t *testing.T) {
+	config := host.Config{StoreURL: testserver.SharedPostgres(t).Database(t)}
+	countTogether(startGateway(t, config, countingFlow), startGateway(t, config, countingFlow))
+}
