@@ -60,15 +60,20 @@ func (n *Tuple) Eval(s *Scope) (value.Value, error) {
 
 // Eval implements Node.
 func (n *Object) Eval(s *Scope) (value.Value, error) {
-	values := make([]value.Value, len(n.Values))
+	values := s.fields.take(len(n.Values))
 	for i, field := range n.Values {
 		var err error
-		if values[i], err = read(s, field, value.Single); err != nil {
+		if values[i], err = field.Eval(s); err != nil {
 			return nil, err
+		}
+		if _, err = value.Single(values[i]); err != nil {
+			return nil, s.blame(field, values[i], err)
 		}
 	}
 	if n.Keys != nil {
-		return &value.Object{Keys: n.Keys, Values: values}, nil
+		object := &s.objects.take(1)[0]
+		object.Keys, object.Values = n.Keys, values
+		return object, nil
 	}
 	var b value.Builder
 	for i, node := range n.Names {

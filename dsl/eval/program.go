@@ -39,9 +39,10 @@ func (n *Operation) Eval(s *Scope) (value.Value, error) {
 	if p.err != nil {
 		return nil, n.locate(p.err)
 	}
-	machine := s.takeVM()
+	machine := machines.Get().(*vm.VM)
 	result, err := machine.Run(p.bytecode, s)
-	s.idle = append(s.idle, machine)
+	clear(machine.Stack[:cap(machine.Stack)]) // or it would keep the message alive
+	machines.Put(machine)
 	if err != nil {
 		if s.failure != nil {
 			err, s.failure = s.failure, nil
@@ -51,15 +52,7 @@ func (n *Operation) Eval(s *Scope) (value.Value, error) {
 	return fromVM(result), nil
 }
 
-func (s *Scope) takeVM() *vm.VM {
-	last := len(s.idle) - 1
-	if last < 0 {
-		return &vm.VM{Stack: make([]any, 0, 8)}
-	}
-	machine := s.idle[last]
-	s.idle = s.idle[:last]
-	return machine
-}
+var machines = sync.Pool{New: func() any { return new(vm.VM) }}
 
 func fromVM(v any) value.Value {
 	if b, ok := v.(bool); ok {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/expr-lang/expr/vm"
-
 	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/dsl/funcs"
 	"github.com/weirflow/weir/dsl/value"
@@ -32,7 +30,8 @@ type DVM interface {
 	Live() *dvm.Live
 }
 
-// Scope is the working memory of one goroutine's expressions.
+// Scope is the working memory of one goroutine's expressions. It must not be
+// copied once it has been used.
 type Scope struct {
 	Env Env
 	// OnPath, if set, is told whether each path that is read matched anything.
@@ -42,8 +41,10 @@ type Scope struct {
 	locals  []value.Value // frames of mapping parameters and `for` variables
 	base    int           // where the current frame starts
 	args    []value.Value // arguments of the calls under way
-	idle    []*vm.VM
-	failure error // why the innermost operator program stopped
+	objects arena[value.Object]
+	fields  arena[value.Value]
+	room    [2][6]value.Value // the first of locals and args, which is all that most expressions need
+	failure error             // why the innermost operator program stopped
 }
 
 // errNotAtLoad ends an attempt to compute, at load, what needs a message.
@@ -58,6 +59,9 @@ func (s *Scope) enter(e *Expr, args []value.Value) (value.Value, error) {
 }
 
 func (s *Scope) push(e *Expr, args []value.Value) (outer int) {
+	if s.locals == nil {
+		s.locals, s.args = s.room[0][:0], s.room[1][:0]
+	}
 	outer, s.base = s.base, len(s.locals)
 	s.locals = append(s.locals, args...)
 	s.locals = append(s.locals, make([]value.Value, e.slots-len(args))...)

@@ -33,7 +33,12 @@ func At(position int) Selector { return Selector{Positional: true, Position: pos
 
 // Matches reports whether the selector names n.
 func (s *Selector) Matches(n *Node) bool {
-	return n.Local == s.Local && (!s.Exact || n.URI() == s.URI)
+	return sameName(n.Local, s.Local) && (!s.Exact || n.URI() == s.URI)
+}
+
+// sameName is ==. Most siblings of one length differ in their last byte, and a look at that spares a call.
+func sameName(a, b string) bool {
+	return len(a) == len(b) && (a == "" || a[len(a)-1] == b[len(b)-1]) && a == b
 }
 
 // Select takes one step into v. Whatever is not there is null.
@@ -84,7 +89,7 @@ func (n *Node) selectName(s *Selector) (Value, error) {
 	var many Nodes
 	for child := first; child != nil; child = child.Next {
 		switch {
-		case !s.Matches(child) || child.Kind != kind:
+		case len(child.Local) != len(s.Local) || child.Kind != kind || !s.Matches(child):
 		case one == nil:
 			one = child
 		case many == nil:

@@ -19,7 +19,7 @@ import (
 
 // What a flow may have taken and not yet acknowledged. A crash repeats at most this much.
 const (
-	maxUnsettled      = 1024
+	maxUnsettled      = broker.Window
 	maxUnsettledBytes = 8 << 20
 	// A flow that calls outside takes only a few for each call it can have under
 	// way, so that replicas share a backlog.
