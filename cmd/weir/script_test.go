@@ -1,8 +1,11 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -17,11 +20,23 @@ var update = flag.Bool("update", false, "rewrite docs/commands.md, and the expec
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"weir": main}) }
 
-func TestScripts(t *testing.T) { runScripts(t, "testdata/script", nil) }
+func TestScripts(t *testing.T) {
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		json.NewEncoder(w).Encode(map[string]string{"path": r.URL.Path})
+	}))
+	t.Cleanup(service.Close)
+	runScripts(t, "testdata/script", "SERVICE="+service.URL, "ESC=\x1b")
+}
 
-func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
+func TestOperatingOnEmbeddedQueues(t *testing.T) { runScripts(t, "testdata/operate") }
+
+func runScripts(t *testing.T, dir string, environment ...string) {
 	testscript.Run(t, testscript.Params{
-		Dir: dir, Setup: setup, UpdateScripts: *update, RequireExplicitExec: true,
+		Dir: dir, UpdateScripts: *update, RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, environment...)
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"await": await, "bytes": writeBytes, "capture": capture},
 	})
 }
@@ -29,7 +44,7 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 // await PATTERN PROGRAM ARG... repeats a command until its output matches.
 func await(ts *testscript.TestScript, _ bool, args []string) {
 	pattern := regexp.MustCompile("(?m)" + args[0])
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		err := ts.Exec(args[1], args[2:]...)
 		if _, failed := errors.AsType[*exec.ExitError](err); !failed {
 			ts.Check(err)

@@ -47,14 +47,3 @@ func (c *Clock) Reset(now time.Time) {
 	defer c.mu.Unlock()
 	c.now, c.ids = now, 0
 }
-
-// unhurried is a Pacer that moves the clock instead of waiting.
-type unhurried struct {
-	executor.Alone
-	clock *Clock
-}
-
-func (u unhurried) Sleep(d time.Duration) error {
-	u.clock.Advance(d)
-	return nil
-}

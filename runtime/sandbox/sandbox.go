@@ -22,6 +22,7 @@ import (
 	"github.com/weirflow/weir/dsl/format/text"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
@@ -38,8 +39,11 @@ type Sandbox struct {
 	Edges executor.Edges
 	Clock *Clock
 	State *State
+	// Holds parks a message behind an earlier one of its order key that was parked, as the engine does.
+	Holds bool
 
 	plan    *dsl.Plan
+	held    map[heldKey]bool
 	formats sync.Map                     // of what the present run staged, by message id
 	before  map[*dvm.Live][]dvm.Override // the edited tables, as they were
 }
@@ -47,7 +51,7 @@ type Sandbox struct {
 // New returns an empty sandbox whose clock stands at now.
 func New(plan *dsl.Plan, now time.Time) *Sandbox {
 	clock := &Clock{now: now}
-	s := &Sandbox{Clock: clock, State: &State{clock: clock}, plan: plan, before: map[*dvm.Live][]dvm.Override{}}
+	s := &Sandbox{Clock: clock, State: &State{clock: clock}, plan: plan, held: map[heldKey]bool{}, before: map[*dvm.Live][]dvm.Override{}}
 	s.Edges = executor.Edges{
 		World: clock, State: s.State, Log: slog.New(slog.DiscardHandler),
 		StandIn:    func(f *executor.Frame, step *block.Step) (*executor.Body, error) { return Unmocked(f, step, "") },
@@ -100,16 +104,24 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 		named := *in.Message
 		named.ID, in.Message = s.Edges.World.NewID(), &named
 	}
+	pacer := &pacer{box: s, flow: in.Flow}
 	if in.Pacer == nil {
-		in.Pacer = unhurried{clock: s.Clock}
+		in.Pacer = pacer
 	}
 	defer s.formats.Clear()
 	result := Result{Outcome: executor.Run(ctx, &s.Edges, in)}
+	if pacer.held {
+		result.Outcome = executor.Outcome{Status: executor.Failed, Identity: result.Identity,
+			Error: value.Errorf(engine.HeldCode, "it waits behind an earlier message of its key, which is parked")}
+	}
 	switch result.Status {
 	case executor.Interrupted:
 		result.Error = value.Technicalf(NotCalled, "%s", strings.TrimPrefix(result.Reason, executor.ErrInterrupted.Error()+": "))
 	case executor.Failed:
 		result.Parked = s.park(in, result.Error)
+		if s.Holds && result.OrderKey != "" {
+			s.held[heldKey{in.Flow, result.OrderKey}] = true
+		}
 	}
 	for _, out := range result.Outputs {
 		written, _ := s.formats.Load(out.ID)

@@ -86,7 +86,7 @@ func (runner *Runner) Run(ctx context.Context, c Case) Result {
 	defer r.box.Close()
 	var log bytes.Buffer
 	r.box.Edges.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutTime}))
-	r.box.Edges.StandIn = r.standIn
+	r.box.Edges.StandIn, r.box.Holds = r.standIn, true
 	runner.Coverage.watch(&r.box.Edges)
 	for _, given := range test.Givens {
 		given.write.Expires = given.State.Expiry(test.start)
