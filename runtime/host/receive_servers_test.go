@@ -10,6 +10,6 @@ import (
 )
 
 func TestReplicasTakeRequestsThatRememberOneAtATime(t *testing.T) {
-	config := host.Config{StoreURL: testserver.SharedPostgres(t).Database(t)}
+	config := host.Config{StoreURL: testserver.Postgres(t).Database(t)}
 	countTogether(startGateway(t, config, countingFlow), startGateway(t, config, countingFlow))
 }

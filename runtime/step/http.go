@@ -51,6 +51,9 @@ func (s *HTTP) Check(p block.Problems) {
 			p.Errorf(pair[1], "Conflicting attributes", "Set either %s or %s, not both.", pair[0], pair[1])
 		}
 	}
+	if method, _ := s.Method.Constant(); s.Form != nil && (method == value.Text(http.MethodGet) || method == value.Text(http.MethodHead)) {
+		p.Errorf("form", "Conflicting attributes", "Servers ignore the body of a %s. Use query, or POST.", method)
+	}
 	for _, status := range s.AllowStatus {
 		if status < 200 || status > 599 {
 			p.Errorf("allow_status", "Invalid status", "%d is not the status of a reply.", status)

@@ -57,6 +57,12 @@ func TestCredentialsAreSentAndNeverShown(t *testing.T) {
 	}
 }
 
+func TestAWeakPasswordDoesNotChangeACode(t *testing.T) {
+	api := serve(t, answers(500, `{"code":"bad http"}`))
+	newSite(t, api.URL, `bearer { token = "http" }`, call("")).fails("{}", value.Technical, "http_500", "")
+	newSite(t, api.URL, `bearer { token = "http" };;error {;;when = true;;code = response.body.code;;}`, call("")).fails("{}", value.Technical, "bad [hidden]", "")
+}
+
 func TestATokenGoesInAFormWhereThereIsOne(t *testing.T) {
 	api := serve(t, issuer(new(atomic.Int32), "", ok))
 	newSite(t, api.URL, token+`parameter = "t";;}`, call(`form = { f = "json" }`)).publishes("{}", `{"ok":true}`)
@@ -82,12 +88,12 @@ func TestOAuth2(t *testing.T) {
 }
 
 func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
-	for expiry, want := range map[string]int32{`expires_in = "50ms"`: 2, "expires_in = 3600": 1, "expires_at = fromunixms(response.body.expires)": 1} {
+	for expiry, want := range map[string]int32{`expires_in = "250ms"`: 2, "expires_in = 3600": 1, "expires_at = fromunixms(response.body.expires)": 1} {
 		var issued atomic.Int32
 		api := serve(t, issuer(&issued, `,"expires":1000`, ok)) // by a clock that is far behind
 		s := newSite(t, api.URL, token+expiry+";;}", call(""))
 		s.publishes("{}", `{"ok":true}`)
-		time.Sleep(60 * time.Millisecond)
+		time.Sleep(250 * time.Millisecond)
 		s.publishes("{}", `{"ok":true}`)
 		equal(t, expiry, issued.Load(), want)
 	}
@@ -119,6 +125,7 @@ func TestNoTokenIsNeverTheMessagesFault(t *testing.T) {
 	for words, handle := range map[string]func(http.ResponseWriter, seen){
 		"no token: POST /token answered 400 Bad Request: password=[hidden]": func(w http.ResponseWriter, r seen) { answers(400, r.body)(w, r) },
 		"answered 200 OK: wrong password":                                   answers(200, `{"error":"wrong password"}`),
+		"the reply is not json":                                             answers(200, `hunter2-1`),
 		"holds none":                                                        answers(200, `{"other":"hunter2-1"}`),
 	} {
 		api := serve(t, handle)

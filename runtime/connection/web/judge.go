@@ -39,7 +39,7 @@ func (c *Client) Judge(r *Response, scope Scope) error {
 		s := scope(r.Object())
 		matches, err := holds(rule.When, s)
 		if matches {
-			failure, err = rule.apply(s, failure)
+			failure, err = rule.apply(s, failure, c.hider(r.to.target))
 		}
 		if err != nil {
 			cause := value.AsError(err)
@@ -79,7 +79,9 @@ func (r *Response) plainVerdict() *value.Error {
 	case r.Body == nil || r.Body.Format.Kind() == "text": // any bytes may pass as text
 		return nil
 	}
-	if _, err := r.Body.Value(); err != nil {
+	if _, err := r.Body.Value(); err != nil && r.to.signsIn { // the parser's words might quote a token
+		return value.Technicalf(BadReply, "the reply is not %s", r.Body.Format.Kind())
+	} else if err != nil {
 		return value.Technicalf(BadReply, "the reply cannot be read: %s", value.AsError(err).Message)
 	}
 	return nil
@@ -118,11 +120,19 @@ func optional[T any](e *eval.Expr, s *eval.Scope, convert func(value.Value) (T, 
 }
 
 // apply lays what the rule says over the plain verdict, which may be nil.
-func (rule *Rule) apply(s *eval.Scope, plain *value.Error) (*value.Error, error) {
+func (rule *Rule) apply(s *eval.Scope, plain *value.Error, hider *strings.Replacer) (*value.Error, error) {
 	failure := *cmp.Or(plain, &value.Error{Class: value.Technical, Code: Refused})
+	// Policies match on codes, so only one that comes from the reply has secrets hidden.
+	asCode := func(v value.Value) (string, error) {
+		code, err := value.AsText(v)
+		if _, written := rule.Code.Constant(); !written {
+			code = excerpt(hider.Replace(code), maxExcerpt)
+		}
+		return code, err
+	}
 	return &failure, cmp.Or(
 		optional(rule.Class, s, value.AsClass, &failure.Class),
-		optional(rule.Code, s, value.AsText, &failure.Code),
+		optional(rule.Code, s, asCode, &failure.Code),
 		optional(rule.Message, s, value.AsText, &failure.Message),
 		optional(rule.RetryAfter, s, asWait, &failure.RetryAfter))
 }
@@ -159,10 +169,10 @@ func (c *Client) finish(r *Response, verdict *value.Error) *value.Error {
 	if words := cmp.Or(hide(verdict.Message), excerpt(strings.Join(strings.Fields(reply), " "), maxExcerpt)); words != "" {
 		message += ": " + excerpt(words, MaxQuotedReply)
 	}
-	failure := c.errorf(verdict.Class, excerpt(hide(verdict.Code), maxExcerpt), "%s", message).
+	failure := c.errorf(verdict.Class, verdict.Code, "%s", message).
 		With("status", value.Int(r.Status)).With("reply", value.TextOrNull(reply))
 	if r.fault != nil {
-		failure = failure.With("fault_code", value.Text(hide(r.fault.Code))).With("fault_message", value.Text(hide(r.fault.Message)))
+		failure = failure.With("fault_code", value.Text(r.fault.Code)).With("fault_message", value.Text(hide(r.fault.Message)))
 	}
 	failure.At = verdict.At
 	if failure.Class == value.Technical {

@@ -130,6 +130,7 @@ func TestMistakesAreFoundAtLoad(t *testing.T) {
 		{url, `headers = { Host = "x" }`, "weir sets the header Host itself"},
 		{url, `headers = { Key = var.secret }`, "Secret used outside a connection"},
 		{url, `query = { a = { b = 1 } }`, `the field "a"`},
+		{url, `method = "GET";;form = {}`, "ignore the body of a GET"},
 		{url, `method = "post"`, "one of GET"},
 	} {
 		_, diags := loadSite(lines(c.connection), lines(call(c.step)), "json")
