@@ -62,8 +62,17 @@ func spell(statuses []store.Status) string {
 }
 
 // read completes the filter with ids and statuses.
-func (s *selection) read(ids []string) (store.ErrorFilter, error) {
+func (s *selection) read(o *operation, ids []string) (store.ErrorFilter, error) {
 	filter := s.filter
+	// Errors outlive the flows and queues that they came from, so another name is only remarked on.
+	if _, err := o.Plan.Flow(filter.Flow); err != nil && filter.Flow != "" {
+		o.notef("Note: %v", err)
+	}
+	if queue, err := o.Plan.Queue(filter.Queue); err == nil {
+		filter.Queue = queue.Name
+	} else if filter.Queue != "" {
+		o.notef("Note: %v", err)
+	}
 	if filter.Class != "" {
 		if _, err := value.AsClass(value.Text(filter.Class)); err != nil {
 			return filter, fmt.Errorf("--class: %s", value.AsError(err).Message)
@@ -83,7 +92,7 @@ func (s *selection) read(ids []string) (store.ErrorFilter, error) {
 
 // target is read for an action, which is never taken on everything unasked.
 func (s *selection) target(ctx context.Context, o *operation, ids []string, everything []store.Status) (store.ErrorFilter, error) {
-	filter, err := s.read(ids)
+	filter, err := s.read(o, ids)
 	switch {
 	case err != nil:
 		return filter, err

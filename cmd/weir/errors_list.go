@@ -75,7 +75,7 @@ func (a *app) errorsList() *cobra.Command {
 		Short: "List errors, newest first, and the keys that they hold",
 		Long:  "List errors, newest first, and the order keys that they hold back.\nBy default it leaves out those that were retried to their end or discarded.",
 	}, func(ctx context.Context, o *operation, _ []string) error {
-		filter, err := chosen.read(nil)
+		filter, err := chosen.read(o, nil)
 		if err != nil {
 			return err
 		}

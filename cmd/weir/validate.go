@@ -36,7 +36,11 @@ func (a *app) validate(format string) error {
 		if err := a.report(suite.Sources, diags); err != nil {
 			return err
 		}
-		verdict := colour(a.stdout).Paint(diag.Green, "The site is valid")
+		verdict := "The site is valid"
+		if suite.IsBundle {
+			verdict = "The bundle, which cannot run alone, is valid as its tests use it"
+		}
+		verdict = colour(a.stdout).Paint(diag.Green, verdict)
 		if len(diags) > 0 {
 			verdict += ", with " + count(len(diags), "warning")
 		}

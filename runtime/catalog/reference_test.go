@@ -131,7 +131,7 @@ func fieldRows(prefix string, t reflect.Type) string {
 }
 
 func takes(f *block.Field) string {
-	what := ""
+	var what string
 	switch f.Form {
 	case block.NestedSteps:
 		return "blocks"

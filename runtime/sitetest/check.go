@@ -89,13 +89,13 @@ func readings(whole *eval.Expr, part eval.Node, scope *eval.Scope) (lines []stri
 		default:
 			return true
 		}
-		shown := ""
+		var shown string
 		if v, err := within(whole, n).Eval(scope); err != nil {
 			shown = " raises " + value.AsError(err).Code
 		} else {
 			shown = " is " + clip(value.Show(v))
 		}
-		if line := strings.Join(strings.Fields(n.Where().Source()), " ") + shown; n != part && !slices.Contains(lines, line) {
+		if line := strings.Join(strings.Fields(n.Where().Source()), " ") + shown; (n != part || isLoop(n)) && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 		return descend || n == part && !isLoop(n)

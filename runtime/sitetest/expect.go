@@ -74,7 +74,7 @@ func (r *run) meet(e *Expect, at hcl.Range) {
 		taken := r.claim(events, fits, e.Count, at, noun)
 		for i := range min(len(subjects), len(taken)) {
 			if taken[i].failure != nil {
-				subjects[i].failure = taken[i].failure
+				subjects[i].failure, subjects[i].parked = taken[i].failure, taken[i].parked
 			}
 		}
 		if subjects == nil {

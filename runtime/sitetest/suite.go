@@ -27,7 +27,9 @@ type Suite struct {
 	// Plans holds the site, and then the tests folders that are sites of their own.
 	// A bundle that cannot stand alone is left out, since those sites stand for it.
 	Plans []*dsl.Plan
-	Cases []Case
+	// IsBundle is set where it was left out.
+	IsBundle bool
+	Cases    []Case
 	// Diagnostics must hold no error if a Case is to run.
 	Diagnostics hcl.Diagnostics
 	Sources     map[string]*hcl.File
@@ -69,7 +71,7 @@ func Load(dir block.File, options dsl.Options, reach Reach) *Suite {
 		isBundle = isBundle || uses(plan, dir)
 	}
 	if isBundle && siteDiags.HasErrors() {
-		suite.Plans = suite.Plans[1:]
+		suite.Plans, suite.IsBundle = suite.Plans[1:], true
 	} else {
 		diags.Add(siteDiags...)
 	}
