@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 var _ = register(func(a *app) *cobra.Command {
@@ -192,7 +192,7 @@ func (a *app) errorsPurge() *cobra.Command {
 		}
 		var keep func([]store.Error) error
 		if archive != "" {
-			keep = func(batch []store.Error) error { return appendErrors(archive, batch) }
+			keep = func(batch []store.Error) error { return view.AppendErrors(archive, batch) }
 		}
 		purged, err := o.Store.PurgeErrors(ctx, filter, keep)
 		if purged == 0 && err != nil {
@@ -206,22 +206,4 @@ func (a *app) errorsPurge() *cobra.Command {
 	a.selectionFlags(cmd, &chosen, "every settled error")
 	cmd.Flags().StringVar(&archive, "archive", "", "first add them, with their messages, to this `FILE` of JSON lines")
 	return cmd
-}
-
-// appendErrors returns once the errors are on the disk.
-func appendErrors(name string, batch []store.Error) error {
-	var lines []byte
-	for i := range batch {
-		line, err := jsonLine(jsonOfErrorInFull(&batch[i]))
-		if err != nil {
-			return err
-		}
-		lines = append(lines, line...)
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600) //nolint:gosec // the operator names the file
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Sync(), file.Close())
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/store"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 const (
@@ -22,49 +23,6 @@ const (
 	// shownCause is how much of an error's text a list shows.
 	shownCause = 100
 )
-
-type errorJSON struct {
-	ID         string            `json:"id"`
-	Status     store.Status      `json:"status"`
-	Time       time.Time         `json:"time"`
-	Flow       string            `json:"flow"`
-	FlowName   string            `json:"flow_name"`
-	Queue      string            `json:"queue"`
-	ErrorQueue string            `json:"error_queue"`
-	BusinessID string            `json:"business_id"`
-	Class      value.Class       `json:"class"`
-	Code       string            `json:"code"`
-	Message    string            `json:"message"`
-	At         string            `json:"at"`
-	Details    map[string]string `json:"details,omitempty"`
-	OrderKey   string            `json:"order_key,omitempty"`
-	RetryOf    string            `json:"retry_of,omitempty"`
-	ChangedBy  string            `json:"changed_by,omitempty"`
-	Size       int               `json:"size"`
-}
-
-func jsonOfError(e *store.Error) errorJSON {
-	return errorJSON{
-		e.ID, e.Status, e.Time.UTC(), e.Flow, e.FlowName, e.Queue, e.ErrorQueue, e.BusinessID,
-		e.Class, e.Code, e.Text, e.At, e.Details, e.OrderKey, e.RetryOf, e.ChangedBy, e.Size,
-	}
-}
-
-// fullErrorJSON is an error with its message.
-type fullErrorJSON struct {
-	errorJSON
-	MessageID string `json:"message_id"`
-	contentJSON
-	Edited *bodyJSON `json:"edited,omitempty"`
-}
-
-func jsonOfErrorInFull(e *store.Error) fullErrorJSON {
-	full := fullErrorJSON{errorJSON: jsonOfError(e), MessageID: e.Message.ID, contentJSON: jsonOfContent(&e.Message)}
-	if e.Edited != nil {
-		full.Edited = new(jsonOfBody(e.Edited))
-	}
-	return full
-}
 
 func (a *app) errorsList() *cobra.Command {
 	var chosen selection
@@ -99,7 +57,7 @@ func (a *app) errorsList() *cobra.Command {
 }
 
 func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, limit int) error {
-	list := newList(o.app, o.json, []any{"ERROR", "TIME", "STATUS", "FLOW", "ID", "CODE", "CAUSE"}, func(e errorJSON) []any {
+	list := newList(o.app, o.json, []any{"ERROR", "TIME", "STATUS", "FLOW", "ID", "CODE", "CAUSE"}, func(e view.Error) []any {
 		return []any{e.ID, e.Time, e.Status, e.FlowName, e.BusinessID, e.Code, store.Clip(e.Message, shownCause)}
 	})
 	for page := filter; list.length < limit; {
@@ -111,7 +69,7 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 			break
 		}
 		for i := range found {
-			if err := list.add(jsonOfError(&found[i])); err != nil {
+			if err := list.add(view.OfError(&found[i])); err != nil {
 				return err
 			}
 		}
@@ -155,10 +113,10 @@ func (o *operation) listHolds(ctx context.Context) error {
 }
 
 type causeJSON struct {
-	Count  int       `json:"count"`
-	First  time.Time `json:"first"`
-	Last   time.Time `json:"last"`
-	Newest errorJSON `json:"newest"`
+	Count  int        `json:"count"`
+	First  time.Time  `json:"first"`
+	Last   time.Time  `json:"last"`
+	Newest view.Error `json:"newest"`
 }
 
 func (o *operation) listCauses(ctx context.Context, filter store.ErrorFilter, limit int) error {
@@ -170,7 +128,7 @@ func (o *operation) listCauses(ctx context.Context, filter store.ErrorFilter, li
 		o.notef("There are no such errors.")
 	}
 	causes := collect(groups, func(g store.ErrorGroup) causeJSON {
-		return causeJSON{g.Count, g.First.UTC(), g.Last.UTC(), jsonOfError(&g.Newest)}
+		return causeJSON{g.Count, g.First.UTC(), g.Last.UTC(), view.OfError(&g.Newest)}
 	})
 	return printList(o.app, o.json, causes, []any{"COUNT", "FLOW", "CODE", "AT", "FIRST", "LAST", "NEWEST CAUSE"}, func(c causeJSON) []any {
 		return []any{c.Count, cmp.Or(c.Newest.FlowName, c.Newest.Queue), c.Newest.Code, c.Newest.At, c.First, c.Last, store.Clip(c.Newest.Message, shownCause)}
@@ -187,7 +145,7 @@ func (a *app) errorsShow() *cobra.Command {
 		case err != nil:
 			return err
 		case o.json:
-			return o.printJSON(jsonOfErrorInFull(e))
+			return o.printJSON(view.OfErrorInFull(e))
 		case onlyBody:
 			return o.printExactly(e.Message.Body)
 		}

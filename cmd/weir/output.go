@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +11,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"github.com/weirflow/weir/dsl/diag"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 func isTerminal(w io.Writer) bool {
@@ -27,19 +26,11 @@ func colour(w io.Writer) diag.Colour {
 
 // printJSON writes a result as one line.
 func (a *app) printJSON(result any) error {
-	line, err := jsonLine(result)
+	line, err := view.Line(result)
 	if err != nil {
 		return err
 	}
 	return a.printBody(line)
-}
-
-func jsonLine(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return line.Bytes(), err
 }
 
 // listing writes results as JSON, one a line, or else as a table. It must be flushed.

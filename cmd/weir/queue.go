@@ -11,6 +11,7 @@ import (
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 var _ = register(func(a *app) *cobra.Command {
@@ -89,7 +90,7 @@ func (a *app) queuePeek() *cobra.Command {
 
 func (o *operation) printMessage(m *broker.Message) error {
 	if o.json {
-		return o.printJSON(jsonOfMessage("", m))
+		return o.printJSON(view.OfMessage("", m))
 	}
 	return o.printBody(m.Body)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/store"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 var _ = register(func(a *app) *cobra.Command {
@@ -42,17 +43,17 @@ var _ = register(func(a *app) *cobra.Command {
 })
 
 type tripJSON struct {
-	Time       time.Time  `json:"time"`
-	Flow       string     `json:"flow"`
-	FlowName   string     `json:"flow_name"`
-	BusinessID string     `json:"business_id"`
-	MessageID  string     `json:"message_id"`
-	Event      string     `json:"event,omitempty"`
-	Outcome    string     `json:"outcome"`
-	Code       string     `json:"code,omitempty"`
-	Seconds    float64    `json:"seconds"`
-	In         *bodyJSON  `json:"in,omitempty"`
-	Out        []bodyJSON `json:"out,omitempty"`
+	Time       time.Time   `json:"time"`
+	Flow       string      `json:"flow"`
+	FlowName   string      `json:"flow_name"`
+	BusinessID string      `json:"business_id"`
+	MessageID  string      `json:"message_id"`
+	Event      string      `json:"event,omitempty"`
+	Outcome    string      `json:"outcome"`
+	Code       string      `json:"code,omitempty"`
+	Seconds    float64     `json:"seconds"`
+	In         *view.Body  `json:"in,omitempty"`
+	Out        []view.Body `json:"out,omitempty"`
 }
 
 // byAddress gives the filter the flow's address, which is what the history keeps.
@@ -80,9 +81,9 @@ func (o *operation) trace(ctx context.Context, filter store.TripFilter) error {
 	}
 	var trips []tripJSON
 	err := o.Store.EachTrip(ctx, filter, func(t store.Trip) error {
-		trip := tripJSON{t.Started.UTC(), t.Flow, cmp.Or(names[t.Flow], t.Flow), t.BusinessID, t.MessageID, t.Event, t.Outcome, t.Code, t.Took.Seconds(), nil, collect(t.Out, jsonOfBody)}
+		trip := tripJSON{t.Started.UTC(), t.Flow, cmp.Or(names[t.Flow], t.Flow), t.BusinessID, t.MessageID, t.Event, t.Outcome, t.Code, t.Took.Seconds(), nil, collect(t.Out, view.OfBody)}
 		if t.In != nil {
-			trip.In = new(jsonOfBody(t.In))
+			trip.In = new(view.OfBody(t.In))
 		}
 		trips = append(trips, trip)
 		return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/sandbox"
 	"github.com/weirflow/weir/runtime/trigger"
+	"github.com/weirflow/weir/runtime/view"
 )
 
 type tryFlags struct {
@@ -102,30 +103,30 @@ func (a *app) tryInput(plan *dsl.Plan, flow, file string, flags tryFlags) (in ex
 }
 
 type tryJSON struct {
-	Published []messageJSON `json:"published"`
-	Error     *valueJSON    `json:"error"`
-	Dropped   string        `json:"dropped,omitempty"`
-	Result    *bodyJSON     `json:"result,omitempty"`
+	Published []view.Message `json:"published"`
+	Error     *view.Value    `json:"error"`
+	Dropped   string         `json:"dropped,omitempty"`
+	Result    *view.Body     `json:"result,omitempty"`
 }
 
 func jsonOfTry(result sandbox.Result, left []byte) tryJSON {
-	report := tryJSON{Published: []messageJSON{}}
+	report := tryJSON{Published: []view.Message{}}
 	if result.Parked != nil && result.Parked.Queue != "" {
 		result.Published = append(result.Published, *result.Parked)
 	}
 	for _, m := range result.Published {
-		report.Published = append(report.Published, jsonOfMessage(m.Queue, &m.Message))
+		report.Published = append(report.Published, view.OfMessage(m.Queue, &m.Message))
 	}
 	if result.Error != nil {
 		bare := *result.Error
 		bare.Details = nil
-		report.Error = &valueJSON{bare.Object()}
+		report.Error = &view.Value{Value: bare.Object()}
 	}
 	if result.Status == executor.Dropped {
 		report.Dropped = result.Reason
 	}
 	if left != nil {
-		report.Result = new(jsonOfBody(left))
+		report.Result = new(view.OfBody(left))
 	}
 	return report
 }
