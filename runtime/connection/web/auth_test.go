@@ -25,7 +25,7 @@ const (
 )
 
 func dump(r seen) string {
-	head, _ := httputil.DumpRequest(r.Request, false)
+	head, _ := httputil.DumpRequest(r.Clone(r.Context()), false)
 	return string(head) + r.body
 }
 
