@@ -81,10 +81,18 @@ func (c *committer) await(b batch) broker.Result {
 func (c *committer) settle(tickets []*ticket) {
 	for _, t := range tickets {
 		c.pending.settle(t.outcome.State)
+		if t.alarm != nil && t.parkedAs == nil {
+			continue
+		}
 		outcome := string(t.outcome.Status)
 		if t.parkedAs != nil {
 			outcome = string(t.parkedAs.Status)
-			c.window.withHolds(func(h *holds) { h.markStored(t.parkedAs.ID) })
+			c.window.withHolds(func(h *holds) {
+				for i := range t.evicted {
+					h.markStored(t.evicted[i].ID)
+				}
+				h.markStored(t.parkedAs.ID)
+			})
 		} else if len(t.outcome.Outputs) > 0 && c.refused.Load() {
 			c.refused.Store(false)
 		}

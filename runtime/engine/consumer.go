@@ -14,6 +14,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/trigger"
 )
 
@@ -37,13 +38,16 @@ type consumer struct {
 	engine  *Engine
 	flow    *dsl.Flow
 	consume *trigger.Consume
-	subject string // of its troubles
+	keeper  executor.Keeper // or nil
+	subject string          // of its troubles
 
 	messages chan *message.Message
 	paused   atomic.Bool
 	resumed  chan struct{}
 	released chan struct{} // a hold may have ended
 	current  atomic.Pointer[stint]
+	taken    atomic.Int64                    // messages, in all its stints
+	held     atomic.Pointer[map[string]bool] // the keys that the store last had holds on
 
 	// outage is set from a message that finds a connection down until one finds it up.
 	outage atomic.Pointer[outage]
@@ -60,7 +64,7 @@ type outage struct {
 
 func newConsumer(e *Engine, flow *dsl.Flow, consume *trigger.Consume) *consumer {
 	return &consumer{
-		engine: e, flow: flow, consume: consume, subject: "flow " + flow.Name,
+		engine: e, flow: flow, consume: consume, keeper: executor.KeeperOf(flow), subject: "flow " + flow.Name,
 		messages: make(chan *message.Message, maxUnsettled),
 		resumed:  make(chan struct{}, 1), released: make(chan struct{}, 1),
 	}
@@ -81,6 +85,9 @@ func (c *consumer) run(ctx, working context.Context) {
 	defer tending.Wait()
 	if c.isKeyed() {
 		tending.Go(func() { c.tendHolds(ctx) })
+	}
+	if c.keeper != nil {
+		tending.Go(func() { c.watchKept(ctx) })
 	}
 	delay, probeDelay := firstDelay, firstProbeDelay
 	for c.awaitResume(ctx) {

@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -79,7 +80,18 @@ func New(plan *dsl.Plan, b broker.Broker, s *store.Store, options Options) *Engi
 
 // Edges are the real world, for a run that no queue started.
 func (e *Engine) Edges() *executor.Edges {
-	return &executor.Edges{World: eval.RealWorld{}, Log: e.Log, State: patientState{e}, OnMiss: e.tables.missed}
+	return &executor.Edges{World: eval.RealWorld{}, Log: e.Log, State: patientState{e}, OnMiss: e.tables.missed, RetryQueue: e.retryQueue}
+}
+
+func (e *Engine) retryQueue(ctx context.Context, queue, who string) (int, error) {
+	result, err := e.Desk.RetryQueue(ctx, queue, who)
+	if refusal, refused := errors.AsType[*broker.Refusal](err); refused {
+		return result.Done, RefusalError(refusal)
+	}
+	if _, blocked := errors.AsType[*parked.BlockedError](err); err != nil && !blocked {
+		return result.Done, fmt.Errorf("%w: retrying %s: %w", executor.ErrInterrupted, queue, err)
+	}
+	return result.Done, nil
 }
 
 // Prepare declares the queues and reads the DVM edits, as any run needs.

@@ -33,6 +33,14 @@ func (h *holds) blocker(key, retryOf string) string {
 
 // add puts a parked message last for its key, or in its old place if it failed again.
 func (h *holds) add(key, id, retryOf string) {
+	if key != "" {
+		h.insert(key, id, retryOf)
+		h.remove(retryOf)
+	}
+}
+
+// insert puts a parked message before another of its key, or else last.
+func (h *holds) insert(key, id, before string) {
 	if key == "" {
 		return
 	}
@@ -40,11 +48,10 @@ func (h *holds) add(key, id, retryOf string) {
 		h.byKey, h.keyOf, h.stored = map[string][]string{}, map[string]string{}, map[string]bool{}
 	}
 	place := len(h.byKey[key])
-	if h.keyOf[retryOf] == key {
-		place = slices.Index(h.byKey[key], retryOf)
+	if h.keyOf[before] == key {
+		place = slices.Index(h.byKey[key], before)
 	}
 	h.byKey[key], h.keyOf[id] = slices.Insert(h.byKey[key], place, id), key
-	h.remove(retryOf)
 }
 
 func (h *holds) remove(id string) {
@@ -123,13 +130,15 @@ func (c *consumer) releaseHolds(ctx context.Context) error {
 		return err
 	}
 	var free []string
-	blocked := map[string]bool{}
+	held, blocked := map[string]bool{}, map[string]bool{}
 	for _, hold := range stored {
+		held[hold.Key] = true
 		delete(gone, hold.ErrorID)
 		if blocked[hold.Key] = blocked[hold.Key] || hold.Status != store.Held; !blocked[hold.Key] {
 			free = append(free, hold.ErrorID)
 		}
 	}
+	c.held.Store(&held)
 	if len(gone) > 0 {
 		s.window.withHolds(func(h *holds) {
 			for id := range gone {

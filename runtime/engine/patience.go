@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/weirflow/weir/runtime/store"
@@ -31,6 +32,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 func (e *Engine) persist(ctx context.Context, try func() error) error {
 	err := try()
 	for delay := firstDelay; err != nil; delay = grow(delay) {
+		if errors.Is(err, store.ErrSuperseded) { // no wait would mend it
+			return err
+		}
 		e.troubles.report(ctx, storeSubject, err)
 		if !sleep(ctx, delay) {
 			return err

@@ -33,7 +33,11 @@ func NewError(flow *dsl.Flow, businessID string, original broker.Message, failur
 
 // Apply makes effects durable, and waits for a store that is away.
 func (e *Engine) Apply(ctx context.Context, effects ...store.Effects) error {
-	if err := e.persist(ctx, func() error { return e.Store.Apply(ctx, effects...) }); err != nil {
+	return e.applyAs(ctx, store.Claim{}, effects)
+}
+
+func (e *Engine) applyAs(ctx context.Context, claim store.Claim, effects []store.Effects) error {
+	if err := e.persist(ctx, func() error { return e.Store.ApplyAs(ctx, claim, effects...) }); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(effects, func(f store.Effects) bool { return len(f.DVM) > 0 }) {

@@ -29,7 +29,8 @@ type stint struct {
 	edges   *executor.Edges
 	window  *window
 	pending *pendingState
-	slots   chan struct{} // one for each message past the gate
+	claim   func() (store.Claim, error) // claimQueue, once
+	slots   chan struct{}               // one for each message past the gate
 
 	handlers  sync.WaitGroup
 	unsettled atomic.Int64
@@ -39,6 +40,7 @@ func newStint(working context.Context, c *consumer) *stint {
 	s := &stint{consumer: c, capacity: maxUnsettled, edges: c.engine.Edges(), slots: make(chan struct{}, c.concurrency())}
 	s.ctx, s.abandon = context.WithCancel(working)
 	s.open, s.drain = context.WithCancel(s.ctx)
+	s.claim = sync.OnceValues(s.claimQueue)
 	s.pending = &pendingState{stored: s.edges.State}
 	s.edges.State, s.window = s.pending, newWindow(s)
 	if s.wary = c.outage.Load() != nil || c.refused.Load(); s.wary {
@@ -78,7 +80,7 @@ func (s *stint) takeIn(session broker.Session) error {
 				return cmp.Or(session.Err(), errors.New("the broker ended the deliveries"))
 			}
 			// Only now is this replica known to be the one that consumes.
-			if first && s.isKeyed() && s.loadHolds() != nil {
+			if first && s.takeOver() != nil {
 				session.Stop()
 				return nil
 			}
@@ -92,6 +94,7 @@ func (s *stint) dispatch(t *ticket) {
 		s.engine.tables.freshen(s.open) // a retry often follows the edit that mends it
 	}
 	s.window.admit(t)
+	s.taken.Add(1)
 	s.unsettled.Add(1)
 	s.handlers.Add(1)
 	routed := &message.Message{UUID: t.message.ID, Payload: t.message.Body}
@@ -122,7 +125,30 @@ func (s *stint) apply(notes [][]byte) error {
 			return err
 		}
 	}
-	return s.engine.Apply(s.ctx, effects...)
+	claim, err := s.claim()
+	if err != nil {
+		return err
+	}
+	return s.engine.applyAs(s.ctx, claim, effects)
+}
+
+// takeOver does what must precede a stint's first message.
+func (s *stint) takeOver() error {
+	if _, err := s.claim(); err != nil || !s.isKeyed() {
+		return err
+	}
+	return s.loadHolds()
+}
+
+// claimQueue shuts out the late writes of the replica that consumed before.
+func (s *stint) claimQueue() (claim store.Claim, err error) {
+	if s.consume.Ordered && s.flow.Effects&block.Remembers != 0 {
+		err = s.engine.persist(s.open, func() error {
+			claim, err = s.engine.Store.Claim(s.open, s.consume.Queue.Name)
+			return err
+		})
+	}
+	return claim, err
 }
 
 // rest waits, unless the stint drains first.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,6 +28,7 @@ type ticket struct {
 	delivery *broker.Delivery
 	message  broker.Message // as the flow sees it
 	retryOf  string
+	alarm    *executor.Alarm // set if it is no message of the flow's
 	started  time.Time
 
 	// Set by the handler.
@@ -44,11 +46,12 @@ type ticket struct {
 
 	// Set when it is decided.
 	parkedAs *store.Error
+	evicted  []store.Error // parked ahead of it
 }
 
 func newTicket(s *stint, delivery *broker.Delivery) *ticket {
 	t := &ticket{stint: s, delivery: delivery, message: delivery.Message, started: time.Now()}
-	t.retryOf = parked.RetryOf(&t.message)
+	t.retryOf, t.alarm = parked.RetryOf(&t.message), s.alarmIn(&t.message)
 	t.message.Headers = parked.Strip(t.message.Headers)
 	if t.message.ID == "" {
 		t.message.ID = uuid.NewString()
@@ -60,7 +63,8 @@ func newTicket(s *stint, delivery *broker.Delivery) *ticket {
 }
 
 func (t *ticket) input(pacer executor.Pacer) executor.Input {
-	return executor.Input{Flow: t.stint.flow, Message: &t.message, Pacer: pacer}
+	arrival := executor.Arrival{Unnamed: t.delivery.ID == "", Redelivered: t.delivery.Redelivered}
+	return executor.Input{Flow: t.stint.flow, Message: &t.message, Pacer: pacer, Arrival: arrival, Alarm: t.alarm}
 }
 
 // Identified implements executor.Pacer.
@@ -128,9 +132,15 @@ func (t *ticket) Sleep(d time.Duration) error { return t.stint.rest(d) }
 
 // errorFor is the store's record of one of the ticket's errors.
 func (t *ticket) errorFor(failure *value.Error, status store.Status) store.Error {
-	original := t.delivery.Message
-	original.Headers = t.message.Headers
-	record := NewError(t.stint.flow, t.outcome.BusinessID, original, failure, status)
+	original := t.message
+	if t.alarm == nil {
+		original.ID = t.delivery.ID
+	}
+	return t.errorOf(executor.Kept{Message: original, BusinessID: t.outcome.BusinessID}, failure, status)
+}
+
+func (t *ticket) errorOf(m executor.Kept, failure *value.Error, status store.Status) store.Error {
+	record := NewError(t.stint.flow, m.BusinessID, m.Message, failure, status)
 	record.Queue, record.ErrorQueue = t.stint.consume.Queue.Name, t.stint.consume.Queue.Errors.Name
 	return record
 }
@@ -138,7 +148,9 @@ func (t *ticket) errorFor(failure *value.Error, status store.Status) store.Error
 // park decides that the message goes to its error queue, if its outcome says so.
 func (t *ticket) park() {
 	status := store.Parked
-	if t.blocker != "" {
+	if t.blocker != "" && t.alarm != nil { // it is sent again once the key is free
+		t.outcome = executor.Outcome{Status: executor.Dropped}
+	} else if t.blocker != "" {
 		status = store.Held
 		t.outcome = executor.Outcome{Status: executor.Failed, Identity: t.outcome.Identity, Error: value.Errorf(HeldCode,
 			"it waits behind an earlier message of its key, which is parked as the error %s", t.blocker).With("behind", value.Text(t.blocker))}
@@ -148,6 +160,11 @@ func (t *ticket) park() {
 		record.OrderKey, record.RetryOf = t.key, t.retryOf
 		t.parkedAs = &record
 	}
+	for _, earlier := range t.outcome.Evicted {
+		record := t.errorOf(earlier, t.outcome.Error, status)
+		record.OrderKey, record.Before = t.key, t.retryOf
+		t.evicted = append(t.evicted, record)
+	}
 }
 
 // work is what the broker is to do for a decided ticket.
@@ -155,7 +172,11 @@ func (t *ticket) work() broker.Work {
 	work := broker.Work{Input: t.delivery, Outputs: t.outcome.Outputs}
 	effects := store.Effects{State: t.outcome.State, DVM: t.outcome.DVM}
 	if t.parkedAs != nil {
-		work.Outputs, effects.Errors = []broker.Outgoing{parked.Message(t.parkedAs)}, []store.Error{*t.parkedAs}
+		effects.Errors = append(slices.Clip(t.evicted), *t.parkedAs)
+		work.Outputs = make([]broker.Outgoing, len(effects.Errors))
+		for i := range effects.Errors {
+			work.Outputs[i] = parked.Message(&effects.Errors[i])
+		}
 	} else if t.retryOf != "" {
 		effects.Resolved = []string{t.retryOf}
 	}

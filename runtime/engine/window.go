@@ -14,7 +14,8 @@ import (
 type window struct {
 	stint *stint
 	// overtaking lets a decided ticket be committed before an earlier one of
-	// another line, which may be waiting on a slow call.
+	// another line, which may be waiting on a slow call. Groups never overtake: their
+	// keys say what belongs together, and not what is independent.
 	overtaking bool
 	// decided is signalled when ready has grown.
 	decided chan struct{}
@@ -29,7 +30,7 @@ type window struct {
 
 func newWindow(s *stint) *window {
 	return &window{
-		stint: s, overtaking: s.flow.Effects&block.Reaches != 0 && s.concurrency() > 1,
+		stint: s, overtaking: s.flow.Effects&block.Reaches != 0 && s.concurrency() > 1 && s.keeper == nil,
 		decided: make(chan struct{}, 1), last: map[string]*ticket{},
 	}
 }
@@ -131,6 +132,9 @@ func (w *window) decide(t *ticket) bool {
 		return false
 	}
 	if t.park(); t.parkedAs != nil {
+		for i := range t.evicted {
+			w.holds.insert(t.key, t.evicted[i].ID, t.retryOf)
+		}
 		w.holds.add(t.key, t.parkedAs.ID, t.retryOf)
 	} else {
 		w.holds.remove(t.retryOf)

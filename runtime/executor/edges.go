@@ -24,6 +24,8 @@ type Edges struct {
 
 	// StandIn runs in place of every step that reaches outside.
 	StandIn func(f *Frame, step *block.Step) (*Body, error)
+	// RetryQueue moves back what is parked in a queue's error queue, in the name of who.
+	RetryQueue func(ctx context.Context, queue, who string) (retried int, err error)
 	// OnMiss counts a DVM look-up that found no row.
 	OnMiss func(d eval.DVM, columns, values []string)
 	// OnOutgoing tells the format of a message that is about to be staged.

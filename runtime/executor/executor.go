@@ -27,6 +27,10 @@ type Input struct {
 	Names map[string]value.Value
 	// Pacer, if set, holds this run in order with others.
 	Pacer Pacer
+	Arrival
+	// Alarm, if set, goes to the flow's Keeper in place of any step. If that evicts
+	// messages, Message is overwritten with the last of them.
+	Alarm *Alarm
 }
 
 // Status is how a run ended.
@@ -37,7 +41,7 @@ const (
 	Done    Status = "done"
 	Dropped Status = "dropped" // a step such as filter ended it early
 	Handled Status = "handled" // it failed, and the policy's steps dealt with that
-	Failed  Status = "failed"  // nothing is staged, and the message is to be parked
+	Failed  Status = "failed"  // nothing is published, and the message is to be parked
 	// Interrupted is no fault of the message, which must be run again.
 	Interrupted Status = "interrupted"
 )
@@ -49,6 +53,9 @@ type Outcome struct {
 	Error *value.Error
 	// Reason says why it was Dropped or Interrupted.
 	Reason string
+	// Evicted are earlier messages, to be parked ahead of one that Failed and with its
+	// Error. Only with them does a failed run write State.
+	Evicted []Kept
 	Staged
 	Identity
 	// Body is what the last step left, for a trigger that answers its caller. It
@@ -73,6 +80,9 @@ type Opener interface {
 
 // Run runs a flow, and then its policy if it fails.
 func Run(ctx context.Context, edges *Edges, in Input) Outcome {
+	if in.Alarm != nil {
+		return run(ctx, edges, in, func(f *Frame) error { return f.answer(*in.Alarm) })
+	}
 	return run(ctx, edges, in, func(f *Frame) error { return f.Run(in.Flow.Steps) })
 }
 
@@ -101,6 +111,10 @@ func run(ctx context.Context, edges *Edges, in Input, steps func(*Frame) error) 
 }
 
 func (f *Frame) open(in Input) error {
+	if in.Alarm != nil {
+		f.OrderKey = in.Alarm.OrderKey
+		return nil
+	}
 	if in.Flow.Trigger != nil {
 		if opener, ok := in.Flow.Trigger.Impl.(Opener); ok {
 			if err := opener.Open(f); err != nil {
@@ -133,6 +147,9 @@ func (f *Frame) conclude(err error) Outcome {
 		return Outcome{Status: Dropped, Staged: *f.staged, Reason: drop.Reason}
 	case f.Interrupted(err):
 		return Outcome{Status: Interrupted, Reason: err.Error()}
+	case f.eviction != nil:
+		f.eviction.Error = value.AsError(err)
+		return *f.eviction
 	}
 	failure := value.AsError(err)
 	handler, err := f.handle(failure)

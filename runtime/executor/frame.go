@@ -26,6 +26,8 @@ type trip struct {
 	entry    *dsl.Flow // the flow that the input started
 	message  *broker.Message
 	received *Body // the message's bytes, as the trigger reads them
+	arrival  Arrival
+	eviction *Outcome // set by Evict
 
 	params      *value.Object // as the input gave them
 	paramsBound bool
@@ -74,7 +76,10 @@ func newFrame(ctx context.Context, edges *Edges, in Input) *Frame {
 		trail  [4]int
 		tables [2][8]pinnedTable
 	}{}
-	all.trip = trip{ctx: ctx, edges: edges, pacer: in.Pacer, entry: in.Flow, message: in.Message, params: in.Params, pinned: all.tables[0][:0]}
+	all.trip = trip{
+		ctx: ctx, edges: edges, pacer: in.Pacer, entry: in.Flow, message: in.Message,
+		params: in.Params, arrival: in.Arrival, pinned: all.tables[0][:0],
+	}
 	if in.Pacer == nil {
 		all.trip.pacer = Alone{ctx}
 	}
@@ -176,6 +181,14 @@ func (f *Frame) Staged() *Staged { return f.staged }
 
 // Sleep waits, unless the run is interrupted.
 func (f *Frame) Sleep(d time.Duration) error { return f.pacer.Sleep(d) }
+
+// RetryQueue moves back what is parked in a queue's error queue, and counts it.
+func (f *Frame) RetryQueue(queue *dsl.Queue) (int, error) {
+	if f.edges.RetryQueue == nil {
+		return 0, nil
+	}
+	return f.edges.RetryQueue(f.ctx, queue.Name, "flow "+f.flow.Path)
+}
 
 // Log is a logger that names the flow and the message.
 func (f *Frame) Log() *slog.Logger { return f.edges.Log.With("flow", f.flow.Name, "id", f.BusinessID) }

@@ -96,6 +96,8 @@ type Result struct {
 	// Parked is the input as it lies in the error queue, if the run Failed. Its
 	// Queue is "" for a flow that consumes none.
 	Parked *Message
+	// ParkedAhead holds the Evicted, as they lie before it.
+	ParkedAhead []Message
 }
 
 // Run runs one input, and keeps what it wrote. A message with no id is given one.
@@ -122,6 +124,10 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 		if s.Holds && result.OrderKey != "" {
 			s.held[heldKey{in.Flow, result.OrderKey}] = true
 		}
+		for _, earlier := range result.Evicted {
+			in.Message = &earlier.Message
+			result.ParkedAhead = append(result.ParkedAhead, *s.park(in, result.Error))
+		}
 	}
 	for _, out := range result.Outputs {
 		written, _ := s.formats.Load(out.ID)
@@ -131,6 +137,20 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 	s.State.Write(result.State...)
 	s.edit(result.DVM)
 	return result
+}
+
+// Alarms are the inputs that evict what a flow has kept for too long, by the clock.
+func (s *Sandbox) Alarms(ctx context.Context, flow *dsl.Flow) (alarms []executor.Input) {
+	if keeper := executor.KeeperOf(flow); keeper != nil {
+		// Reading memory cannot fail.
+		_ = keeper.Overdue(ctx, s.State, s.Clock.Now().Add(-keeper.Patience()), func(alarm executor.Alarm) bool {
+			if !s.held[heldKey{flow, alarm.OrderKey}] {
+				alarms = append(alarms, executor.Input{Flow: flow, Message: &broker.Message{}, Alarm: &alarm})
+			}
+			return true
+		})
+	}
+	return alarms
 }
 
 func (s *Sandbox) park(in executor.Input, failure *value.Error) *Message {

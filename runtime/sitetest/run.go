@@ -114,6 +114,11 @@ func withoutTime(_ []string, a slog.Attr) slog.Attr {
 func (r *run) sendAll(ctx context.Context) bool {
 	for _, send := range r.test.Sends {
 		r.box.Clock.Advance(send.After)
+		for _, flow := range append(collectFlows(r.test.Sends), r.test.Follow...) {
+			for _, alarm := range r.box.Alarms(ctx, flow) {
+				r.record(alarm, r.box.Run(ctx, alarm), false)
+			}
+		}
 		waiting := []executor.Input{send.input}
 		for runs := 0; len(waiting) > 0; runs++ {
 			if runs > MaxFollowed {
@@ -142,9 +147,10 @@ func (r *run) record(in executor.Input, result sandbox.Result, sent bool) (next 
 	}
 	switch {
 	case result.Status == executor.Failed:
-		v := r.onQueue(*result.Parked, result.BusinessID)
-		v.name, v.failure, v.parked = "error "+ordinal(len(r.raised)), result.Error, true
-		r.raised = append(r.raised, v)
+		for i, earlier := range result.Evicted {
+			r.park(result.ParkedAhead[i], earlier.BusinessID, result.Error)
+		}
+		r.park(*result.Parked, result.BusinessID, result.Error)
 	case result.Status == executor.Dropped:
 		r.dropped = append(r.dropped, input("a message was dropped by "+result.Reason))
 	case sent && result.Body != nil:
@@ -160,6 +166,12 @@ func (r *run) record(in executor.Input, result sandbox.Result, sent bool) (next 
 		}
 	}
 	return next
+}
+
+func (r *run) park(m sandbox.Message, businessID string, failure *value.Error) {
+	v := r.onQueue(m, businessID)
+	v.name, v.failure, v.parked = "error "+ordinal(len(r.raised)), failure, true
+	r.raised = append(r.raised, v)
 }
 
 func (r *run) onQueue(m sandbox.Message, businessID string) *event {

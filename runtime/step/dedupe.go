@@ -29,7 +29,7 @@ type Dedupe struct {
 
 // Check implements block.Checker.
 func (s *Dedupe) Check(block.Problems) {
-	s.place = strings.Join(strings.Fields(s.Key.Root.Where().Source()), "")
+	s.place = spelling(s.Key.Root)
 }
 
 // Run implements executor.Step.

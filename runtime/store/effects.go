@@ -101,7 +101,7 @@ func UnmarshalEffects(data []byte) (f Effects, err error) {
 }
 
 func (e *encoder) error(x *Error) {
-	e.text(x.ID, x.Flow, x.FlowName, x.Queue, x.ErrorQueue, x.BusinessID, x.Code, x.Text, x.At, x.OrderKey, x.RetryOf)
+	e.text(x.ID, x.Flow, x.FlowName, x.Queue, x.ErrorQueue, x.BusinessID, x.Code, x.Text, x.At, x.OrderKey, x.RetryOf, x.Before)
 	e.text(string(x.Class), string(x.Status))
 	e.time(x.Time)
 	e.texts(x.Details)
@@ -110,7 +110,7 @@ func (e *encoder) error(x *Error) {
 }
 
 func (d *decoder) error() (x Error) {
-	d.text(&x.ID, &x.Flow, &x.FlowName, &x.Queue, &x.ErrorQueue, &x.BusinessID, &x.Code, &x.Text, &x.At, &x.OrderKey, &x.RetryOf)
+	d.text(&x.ID, &x.Flow, &x.FlowName, &x.Queue, &x.ErrorQueue, &x.BusinessID, &x.Code, &x.Text, &x.At, &x.OrderKey, &x.RetryOf, &x.Before)
 	x.Class, x.Status = value.Class(d.string()), Status(d.string())
 	x.Time = d.time()
 	x.Details = d.texts()

@@ -78,6 +78,8 @@ type Error struct {
 	// RetryOf is the error whose retry failed as this one. That one becomes
 	// Retried. This one takes its place in the order, and its OrderKey if it has none.
 	RetryOf string
+	// Before is an error that this one goes ahead of in the order. It is not stored.
+	Before string
 
 	// The store sets the rest.
 
@@ -135,6 +137,10 @@ func (tx errorTx) record(ctx context.Context, list []Error) error {
 	var fresh []*Error
 	var replaced []int64
 	var retried []string
+	ahead := map[string]int64{}
+	for i := range list {
+		ahead[list[i].Before]++
+	}
 	for i := range list {
 		e := &list[i]
 		if e.ID == "" {
@@ -151,6 +157,10 @@ func (tx errorTx) record(ctx context.Context, list []Error) error {
 		e.Seq, e.origin = seq, seq
 		if !e.adopted {
 			e.place = seq
+		}
+		if later := known[e.Before]; later != nil {
+			e.place = later.place - ahead[e.Before]
+			ahead[e.Before]--
 		}
 		if old := known[e.RetryOf]; old != nil {
 			e.succeed(old)
@@ -173,10 +183,9 @@ func (tx errorTx) record(ctx context.Context, list []Error) error {
 func (tx errorTx) related(ctx context.Context, list []Error) (map[string]*Error, error) {
 	var ids []string
 	for i := range list {
-		if ids = append(ids, list[i].ID); list[i].RetryOf != "" {
-			ids = append(ids, list[i].RetryOf)
-		}
+		ids = append(ids, list[i].ID, list[i].RetryOf, list[i].Before)
 	}
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	known := map[string]*Error{}
 	for chunk := range slices.Chunk(ids, rowsPerStatement) {
 		found, err := tx.listErrors(ctx, " WHERE e.id IN "+marks(len(chunk)), anys(chunk))

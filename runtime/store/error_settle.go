@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -38,7 +39,7 @@ func (s *Store) InFirstOrder(ctx context.Context, f ErrorFilter, visit func([]Er
 }
 
 func (s *Store) inFirstOrder(ctx context.Context, c *conditions, visit func([]Error) error) error {
-	c.add("(e.place, e.seq) > (?, ?)", int64(-1), int64(0))
+	c.add("(e.place, e.seq) > (?, ?)", int64(math.MinInt64), int64(0))
 	for pages := 1; ; pages++ {
 		page, err := s.pageOfErrors(ctx, c, "e.place, e.seq", pageSize)
 		if err != nil {
