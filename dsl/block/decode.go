@@ -191,12 +191,19 @@ func (w *decoding) Add(diags ...*hcl.Diagnostic) {
 
 // Errorf implements Problems.
 func (w *decoding) Errorf(attribute, summary, detail string, args ...any) {
-	at := w.syntax.DefRange()
-	if written, ok := w.syntax.Body.Attributes[attribute]; ok {
-		at = written.Expr.Range()
-	}
-	w.errorAt(at, summary, detail, args...)
+	w.errorAt(w.Range(attribute), summary, detail, args...)
 }
+
+// Range implements Problems.
+func (w *decoding) Range(attribute string) hcl.Range {
+	if written, ok := w.syntax.Body.Attributes[attribute]; ok {
+		return written.Expr.Range()
+	}
+	return w.syntax.DefRange()
+}
+
+// Written implements Problems.
+func (w *decoding) Written(attribute string) bool { return w.syntax.Body.Attributes[attribute] != nil }
 
 // Has implements Problems.
 func (w *decoding) Has(attribute string) bool { return slices.Contains(w.present, attribute) }

@@ -57,7 +57,7 @@ const (
 )
 
 // Effects says what a step does besides computing.
-type Effects uint8
+type Effects uint16
 
 // The effects of a step.
 const (
@@ -67,6 +67,7 @@ const (
 	Reaches                          // it calls something outside, so tests mock it
 	Remembers                        // it reads or writes the store
 	EndsFlow                         // no step may follow it
+	Holds                            // it leaves a transaction or a file open for later steps
 )
 
 // Kind is one kind of block.
@@ -104,6 +105,10 @@ type Problems interface {
 	// Has reports whether an attribute was written and is not null. That includes one
 	// whose variable has no value, as is usual for secrets under validate and test.
 	Has(attribute string) bool
+	// Written reports whether an attribute was written, even as null.
+	Written(attribute string) bool
+	// Range is where Errorf would report.
+	Range(attribute string) hcl.Range
 }
 
 // Decl is embedded by what a site declares and refers to. It makes the struct a

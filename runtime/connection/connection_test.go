@@ -62,6 +62,7 @@ func serve(t testing.TB, handle func(net.Conn)) int {
 
 // written is the attributes that a block has, and what Check said of it.
 type written struct {
+	block.Problems
 	attributes string
 	problems   []string
 }

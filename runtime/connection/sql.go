@@ -27,6 +27,7 @@ type SQL struct {
 	URL            string `weir:"url,required" help:"The database: postgres://user@host/name, oracle://user@host:1521/service, or sqlite: and a path, absolute or relative to the site."`
 	Password       string `weir:"password" help:"The user's password, in place of one in the URL. It needs no escaping."`
 	MaxConnections int    `weir:"max_connections" default:"32" min:"1" help:"The most sessions that one replica opens. A job's thread may hold two: one to read, one to write."`
+	Checkpoints    bool   `weir:"checkpoints" default:"true" help:"Whether a job that changes this database notes each commit there, in the table weir_checkpoints. Without it, a run that is killed as it commits cannot resume until an operator says whether it did."`
 	TLS            `weir:",inline"`
 	Limits         `weir:",inline"`
 

@@ -10,9 +10,11 @@ import (
 	"runtime/debug"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/work"
 )
 
 // Input is what starts a flow.
@@ -94,6 +96,10 @@ func Fail(ctx context.Context, edges *Edges, in Input, failure *value.Error) Out
 
 func run(ctx context.Context, edges *Edges, in Input, steps func(*Frame) error) (outcome Outcome) {
 	f := newFrame(ctx, edges, in)
+	if in.Flow.Effects&block.Holds != 0 {
+		f.work = &work.Unit{Thread: 1}
+		defer f.work.Close()
+	}
 	defer func() {
 		if bug := recover(); bug != nil {
 			edges.Log.Error("a bug in weir", "flow", in.Flow.Name, "panic", bug, "stack", string(debug.Stack()))
@@ -105,7 +111,7 @@ func run(ctx context.Context, edges *Edges, in Input, steps func(*Frame) error) 
 	if err == nil {
 		err = steps(f)
 	}
-	outcome = f.conclude(err)
+	outcome = f.conclude(f.settle(err))
 	outcome.Identity, outcome.Replaced = f.Identity, outcome.Body != nil && outcome.Body != f.received
 	return outcome
 }
@@ -153,6 +159,9 @@ func (f *Frame) conclude(err error) Outcome {
 	}
 	failure := value.AsError(err)
 	handler, err := f.handle(failure)
+	if err == nil {
+		err = f.settle(nil)
+	}
 	switch {
 	case err == nil:
 		return Outcome{Status: Handled, Error: failure, Staged: *handler.staged, Body: handler.body}

@@ -15,6 +15,7 @@ import (
 	"github.com/weirflow/weir/dsl/format/text"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/work"
 )
 
 // trip is what all the frames of one run share.
@@ -23,6 +24,7 @@ type trip struct {
 	ctx      context.Context //nolint:containedctx // it lives as long as one run
 	edges    *Edges
 	pacer    Pacer
+	job      Job
 	entry    *dsl.Flow // the flow that the input started
 	message  *broker.Message
 	received *Body // the message's bytes, as the trigger reads them
@@ -53,6 +55,7 @@ type Frame struct {
 	names        []value.Field
 	results      []value.Field
 	staged       *Staged
+	work         *work.Unit
 	// trail leads to the running step, and so tells one publish from another.
 	trail   []int
 	step    *block.Step // the one that started last
@@ -127,7 +130,7 @@ func (f *Frame) Turn(number int, item *Body) *Frame {
 }
 
 // Keep takes over what an inner frame staged.
-func (f *Frame) Keep(inner *Frame) { f.staged.absorb(inner.staged) }
+func (f *Frame) Keep(inner *Frame) { f.staged.Absorb(inner.staged) }
 
 // Receive sets the body as it arrived.
 func (f *Frame) Receive(body *Body) { f.body, f.source, f.received = body, body, body }

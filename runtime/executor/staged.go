@@ -21,6 +21,8 @@ type Staged struct {
 	DVM   []store.DVMEdit
 	// Handled are the errors that a policy dealt with.
 	Handled []*value.Error
+	// Layer, if set, is where in the store a job has put the writes before those of State.
+	Layer string
 
 	outer   *Staged
 	written map[stateKey]int // positions in State
@@ -41,7 +43,18 @@ func (s *Staged) Write(w store.StateWrite) {
 	s.written[key], s.State = len(s.State), append(s.State, w)
 }
 
-func (s *Staged) absorb(inner *Staged) {
+// Outer is what the frame around this one has staged, or nil.
+func (s *Staged) Outer() *Staged { return s.outer }
+
+// TakeState returns State, and leaves it empty.
+func (s *Staged) TakeState() []store.StateWrite {
+	writes := s.State
+	s.State, s.written = nil, nil
+	return writes
+}
+
+// Absorb adds what an inner frame staged, its Layer aside.
+func (s *Staged) Absorb(inner *Staged) {
 	s.Outputs = append(s.Outputs, inner.Outputs...)
 	s.DVM = append(s.DVM, inner.DVM...)
 	s.Handled = append(s.Handled, inner.Handled...)
@@ -70,6 +83,11 @@ func (f *Frame) GetState(state, key string) ([]byte, error) {
 		if i, ok := s.written[stateKey{state, key}]; ok {
 			return s.State[i].Value, nil
 		}
+		if s.Layer != "" {
+			if w, found, err := f.job.GetStaged(s.Layer, state, key); found || err != nil {
+				return w.Value, err
+			}
+		}
 	}
 	data, err := f.edges.State.GetState(f.ctx, state, key)
 	if err != nil {
@@ -80,18 +98,8 @@ func (f *Frame) GetState(state, key string) ([]byte, error) {
 
 // ScanState visits the keys that start with prefix, in order, as this run has left them so far.
 func (f *Frame) ScanState(state, prefix string, visit func(store.StateWrite) (more bool, err error)) error {
-	newer := map[string]store.StateWrite{}
-	for s := f.staged; s != nil; s = s.outer {
-		for _, w := range s.State {
-			if _, shadowed := newer[w.Key]; !shadowed && w.State == state && strings.HasPrefix(w.Key, prefix) {
-				newer[w.Key] = w
-			}
-		}
-	}
 	var visitErr error
-	err := ScanOver(newer, func(each func(store.StateWrite) (bool, error)) error {
-		return f.edges.State.ScanState(f.ctx, state, prefix, each)
-	}, func(w store.StateWrite) (more bool, _ error) {
+	err := f.scan(f.staged, state, prefix)(func(w store.StateWrite) (more bool, _ error) {
 		more, visitErr = visit(w)
 		return more && visitErr == nil, nil
 	})
@@ -99,6 +107,28 @@ func (f *Frame) ScanState(state, prefix string, visit func(store.StateWrite) (mo
 		return fmt.Errorf("%w: reading the store: %w", ErrInterrupted, err)
 	}
 	return visitErr
+}
+
+type stateScan = func(visit func(store.StateWrite) (more bool, err error)) error
+
+// scan reads the store through what s, and the frames around it, have staged.
+func (f *Frame) scan(s *Staged, state, prefix string) stateScan {
+	if s == nil {
+		return func(visit func(store.StateWrite) (bool, error)) error {
+			return f.edges.State.ScanState(f.ctx, state, prefix, visit)
+		}
+	}
+	below := f.scan(s.outer, state, prefix)
+	if s.Layer != "" {
+		below = overLayer(f.job.ScanStaged(s.Layer, state, prefix), below)
+	}
+	newer := map[string]store.StateWrite{}
+	for _, w := range s.State {
+		if w.State == state && strings.HasPrefix(w.Key, prefix) {
+			newer[w.Key] = w
+		}
+	}
+	return func(visit func(store.StateWrite) (bool, error)) error { return ScanOver(newer, below, visit) }
 }
 
 // ScanOver runs a scan with newer writes, by key, laid over what it finds.

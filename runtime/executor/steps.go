@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
@@ -134,25 +135,25 @@ func (f *Frame) Call(flow *dsl.Flow, body *Body, params *value.Object) (*Body, e
 	if flow.Policy != nil {
 		callee.retry = flow.Policy.Retries()
 	}
-	err := callee.bindParams(params)
+	sound, err := true, callee.bindParams(params)
 	if err == nil {
-		err = callee.Run(flow.Steps)
+		sound, err = callee.runCalled(flow)
 	}
 	switch drop, dropped := err.(*Drop); { //nolint:errorlint // never wrapped
 	case err == nil:
-		f.Keep(callee)
-		return callee.body, nil
+		return callee.body, f.Take(callee)
 	case dropped:
-		f.Keep(callee)
-		return nil, &Drop{Reason: drop.Reason, handled: drop.handled, local: true}
-	case f.Interrupted(err):
+		return nil, cmp.Or[error](f.Take(callee), &Drop{Reason: drop.Reason, handled: drop.handled, local: true})
+	case !sound || f.Interrupted(err):
 		return nil, err
 	}
 	handler, err := callee.handle(value.AsError(err))
 	if err != nil {
 		return nil, err
 	}
-	f.Keep(handler)
+	if err := f.Take(handler); err != nil {
+		return nil, err
+	}
 	return nil, &Drop{Reason: fmt.Sprintf("the policy of %s handled an error", flow.Name), handled: true, local: true}
 }
 

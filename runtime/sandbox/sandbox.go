@@ -23,7 +23,9 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/engine"
+	"github.com/weirflow/weir/runtime/connection/files"
 	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/job"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
 	"github.com/weirflow/weir/runtime/trigger"
@@ -107,6 +109,13 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 		named.ID, in.Message = s.Edges.World.NewID(), &named
 	}
 	pacer := &pacer{box: s, flow: in.Flow}
+	if job.IsJob(in.Flow) && in.Names == nil {
+		run := &store.Run{ID: in.Message.ID, Number: 1, Attempt: 1, Started: s.Edges.World.Now(), StartedBy: "test"}
+		in.Names = map[string]value.Value{"run": job.RunValue(in.Flow, run)}
+		if trigger.WatchOf(in.Flow) != nil {
+			in.Names["file"] = job.FileValue(files.Info{Name: "file", Modified: run.Started})
+		}
+	}
 	if in.Pacer == nil {
 		in.Pacer = pacer
 	}

@@ -51,6 +51,8 @@ type Store struct {
 	// writer has a single connection on SQLite, so that one process's writers
 	// queue instead of polling for the file's lock.
 	writer *sql.DB
+	// dir is the folder of a store in a file, and else "".
+	dir string
 }
 
 // Open connects to the PostgreSQL at a postgres:// address or, if address is "",
@@ -100,7 +102,11 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	return start(ctx, sqliteDialect, pooled(reader), writer)
+	s, err := start(ctx, sqliteDialect, pooled(reader), writer)
+	if err == nil {
+		s.dir = filepath.Dir(path)
+	}
+	return s, err
 }
 
 // useWAL lets readers work beside a writer. SQLite does not wait for this one

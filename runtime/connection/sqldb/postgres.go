@@ -113,11 +113,10 @@ func (p *postgres) exec(c *link.Call, executions []Execution) ([]int64, error) {
 		queued  int
 	)
 	for _, e := range executions {
-		described, err := p.bind(c, e, &params)
-		if err != nil && p.conn.TxStatus() == 'E' && queued > 0 {
-			// The failed preparation has aborted the transaction, so the earlier ones cannot run.
-			return make([]int64, queued), err
+		if queued > 0 && p.prepared[e.Statement.text] == nil {
+			break // a failed preparation would abort the transaction before the earlier ones ran
 		}
+		described, err := p.bind(c, e, &params)
 		if unbound = err; err != nil {
 			break
 		}
@@ -143,7 +142,11 @@ func (p *postgres) exec(c *link.Call, executions []Execution) ([]int64, error) {
 	if err := results.Close(); err != nil {
 		return counts[:min(len(counts), queued-1)], p.explain(c, err)
 	}
-	return counts, unbound
+	if unbound != nil || queued == len(executions) {
+		return counts, unbound
+	}
+	rest, err := p.exec(c, executions[queued:])
+	return append(counts, rest...), err
 }
 
 func (p *postgres) query(c *link.Call, e Execution, yield func(*value.Object) bool) error {

@@ -107,6 +107,14 @@ func (tx *Tx) Savepoint(ctx context.Context, do func() error) error {
 	return cmp.Or(failure, tx.control(ctx, "RELEASE "+name))
 }
 
+// RollbackTo undoes all since the statement SAVEPOINT name, a failed statement included.
+func (tx *Tx) RollbackTo(ctx context.Context, name string) error {
+	if tx.session == nil {
+		return tx.Err()
+	}
+	return tx.control(ctx, "ROLLBACK TO SAVEPOINT "+name)
+}
+
 // control runs a statement of weir's own, whose outcome decides whether the transaction is sound.
 func (tx *Tx) control(ctx context.Context, text string) error {
 	c := tx.db.link.Continue(ctx)

@@ -1,0 +1,351 @@
+package job
+
+import (
+	"fmt"
+	"iter"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/format/json"
+	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/store"
+)
+
+const (
+	// MaxThreads is the most threads that a loop may have.
+	MaxThreads = 64
+	// maxListed is how many errors a loop's result lists.
+	maxListed = 100
+	// turnsPerWave, for each thread, is how many turns run before their work is kept.
+	turnsPerWave = 16
+)
+
+// Item is what one turn of a loop works on.
+type Item struct {
+	Value value.Value
+	// Number and Line are for the source's own use.
+	Number, Line int
+	// Err is set, and Value is the raw text, if the item could not be read.
+	Err error
+}
+
+// Source gives a loop its items. Shares and positions are values, so that a checkpoint can keep them.
+type Source interface {
+	// Deal divides the items into at most so many shares, and counts them, or gives 0 if it cannot.
+	Deal(threads int) (shares value.List, total int, err error)
+	// Read yields the items of a share that come after a position. A nil share is all
+	// the items, and a nil position the start. An error is the last thing yielded.
+	Read(share, after value.Value) iter.Seq2[Item, error]
+	// Position is where Read goes on after an item.
+	Position(Item) value.Value
+	// Place tells an operator which item this is.
+	Place(Item) string
+}
+
+// Renamer is a Source of files, each of which is committed by itself and then renamed.
+type Renamer interface {
+	// Rename gives nil for a file that stays where it is.
+	Rename(turn *executor.Frame, item Item, failed bool) (*Rename, error)
+}
+
+// Loop is one run of a for_each step.
+type Loop struct {
+	Source Source
+	// Format is that of each turn's body.
+	Format  format.Format
+	Steps   *block.Steps
+	Collect *eval.Expr
+	// CommitEvery is 0 to commit by the clock.
+	Threads, CommitEvery, MaxErrors int
+	Traits
+
+	failed atomic.Int64
+}
+
+// Traits are what a loop's steps do, at any depth.
+type Traits struct {
+	Effects block.Effects
+	// OnlySQL is set if nothing but statements reaches outside.
+	OnlySQL bool
+	// SeesLoop is set if an expression reads the name loop.
+	SeesLoop bool
+}
+
+// tally is what has come of the turns of one thread.
+type tally struct {
+	Done, Dropped, Failed int
+	errors, results       value.List
+}
+
+func (t *tally) turns() int { return t.Done + t.Dropped + t.Failed }
+
+func (l *Loop) result(tallies ...*tally) *executor.Body {
+	all := tally{errors: value.List{}, results: value.List{}}
+	for _, t := range tallies {
+		all.Done, all.Dropped, all.Failed = all.Done+t.Done, all.Dropped+t.Dropped, all.Failed+t.Failed
+		all.errors, all.results = append(all.errors, t.errors...), append(all.results, t.results...)
+	}
+	return executor.NewBody(&value.Object{Keys: resultKeys, Values: []value.Value{
+		value.Int(all.Done), value.Int(all.Dropped), value.Int(all.Failed), all.errors[:min(len(all.errors), maxListed)], all.results,
+	}}, json.Format{})
+}
+
+var (
+	resultKeys = value.NewKeys("done", "dropped", "failed", "errors", "results")
+	loopKeys   = value.NewKeys("index", "first", "last", "thread")
+)
+
+// turn is one item's way through the steps.
+type turn struct {
+	Item
+	loop *Loop
+	// index counts in the thread, and number across all threads.
+	index, number int
+	last          bool
+
+	frame     *executor.Frame
+	collected value.Value
+	err       error
+}
+
+// Blame implements work.Blamer. An error that names an item keeps it, as that is the innermost.
+func (t *turn) Blame(err error) error {
+	failure := value.AsError(err)
+	if failure.Details.Get("item") != nil || failure.Code == value.Internal {
+		return err
+	}
+	place := t.loop.Source.Place(t.Item)
+	record, unwritable := json.Format{}.Append(nil, t.Value)
+	if unwritable != nil {
+		record, _ = t.loop.Format.Append(nil, t.Value)
+	}
+	failure = failure.With("item", value.Text(place)).With("record", value.Text(store.Clip(string(record), store.MaxErrorText)))
+	failure.Message = place + ": " + failure.Message
+	return failure
+}
+
+// turns reads a share as turns, one item ahead where a step asks which is the last.
+func (l *Loop) turns(share, after value.Value, index, thread, threads int) iter.Seq2[*turn, error] {
+	return func(yield func(*turn, error) bool) {
+		var held *turn
+		for item, err := range l.Source.Read(share, after) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			next := &turn{Item: item, loop: l, index: index, number: index*threads + thread - 1}
+			if index++; l.SeesLoop {
+				next, held = held, next
+			}
+			if next != nil && !yield(next, nil) {
+				return
+			}
+		}
+		if held != nil {
+			held.last = true
+			yield(held, nil)
+		}
+	}
+}
+
+// apart reports whether the loop goes on, or commits, after a turn that failed.
+func (l *Loop) apart() bool {
+	_, renames := l.Source.(Renamer)
+	return l.MaxErrors > 0 || renames
+}
+
+// play runs a turn's steps. It leaves f alone.
+func (l *Loop) play(f *executor.Frame, t *turn) {
+	t.frame = f.Turn(t.number, executor.NewBody(t.Value, l.Format))
+	unit := f.Work()
+	if l.SeesLoop {
+		thread := 1
+		if unit != nil {
+			thread = unit.Thread
+		}
+		t.frame.Bind("loop", &value.Object{Keys: loopKeys, Values: []value.Value{value.Int(t.index), value.Bool(t.index == 0), value.Bool(t.last), value.Int(thread)}})
+	}
+	if t.err = t.Err; t.err != nil {
+		return
+	}
+	if l.Effects&block.Holds == 0 {
+		t.err = l.steps(t)
+		return
+	}
+	if unit.Restartable && l.OnlySQL {
+		outer := unit.Item
+		unit.Item = t
+		defer func() { unit.Item = outer }()
+	}
+	if !l.apart() {
+		t.err = l.steps(t)
+		return
+	}
+	if t.err = unit.Begin(f.Context()); t.err != nil {
+		return
+	}
+	if t.err = l.steps(t); t.err == nil || executor.IsDrop(t.err) {
+		failure := unit.Keep(f.Context())
+		if failure == nil {
+			return
+		}
+		t.err = failure
+	}
+	if !unit.Undo(f.Context()) && !f.Interrupted(t.err) {
+		lost := *value.AsError(t.err)
+		lost.Class, lost.Attempts = value.Technical, max(lost.Attempts, 1)
+		t.err = &lost
+	}
+}
+
+func (l *Loop) steps(t *turn) (err error) {
+	if err = t.frame.Branch(0, l.Steps); err == nil && l.Collect != nil {
+		t.collected, err = l.Collect.Eval(t.frame.Scope())
+	}
+	return err
+}
+
+// keep takes over a played turn. It returns the error that ends the loop, and
+// whether that is only one bad item too many, which has been undone.
+func (l *Loop) keep(f *executor.Frame, t *turn, count *tally) (tooMany bool, err error) {
+	switch {
+	case t.err == nil:
+		if count.Done++; l.Collect != nil {
+			count.results = append(count.results, t.collected)
+		}
+		return false, f.Take(t.frame)
+	case executor.IsDrop(t.err):
+		count.Dropped++
+		return false, f.Take(t.frame)
+	case f.Interrupted(t.err):
+		return false, t.err
+	}
+	failure := value.AsError(t.Blame(t.err))
+	if failure.Class != value.Business || !l.apart() {
+		return false, failure
+	}
+	if l.failed.Add(1) > int64(l.MaxErrors) {
+		last := *failure
+		last.Message += fmt.Sprintf(" (more items have failed than max_errors = %d allows)", l.MaxErrors)
+		return true, &last
+	}
+	if count.Failed++; len(count.errors) < maxListed {
+		count.errors = append(count.errors, failure.Object())
+	}
+	if run, inJob := f.Job().(*attempt); inJob {
+		return false, run.report(t.frame.DerivedID(), failure)
+	}
+	f.Staged().Handled = append(f.Staged().Handled, failure)
+	return false, nil
+}
+
+// Run runs the loop: with checkpoints if step is one of a job's own steps, and
+// else as a part of the work around it. Its result counts the turns.
+func (l *Loop) Run(f *executor.Frame, step any) (*executor.Body, error) {
+	if Checkpoints(f, step) {
+		return f.Job().(*attempt).loop(f, l)
+	}
+	return l.RunInline(f)
+}
+
+// Checkpoints reports whether a running step, given by its struct, is one of a job's own.
+func Checkpoints(f *executor.Frame, step any) bool {
+	run, inJob := f.Job().(*attempt)
+	return inJob && run.isAt(step)
+}
+
+// RunInline runs the loop as a part of the work around it.
+func (l *Loop) RunInline(f *executor.Frame) (*executor.Body, error) {
+	var count tally
+	started, err := l.inline(f, &count)
+	if err == nil && l.Effects&block.Holds != 0 {
+		err = f.Work().Flush(f.Context())
+	}
+	if err == nil {
+		return l.result(&count), nil
+	}
+	if !started || f.Interrupted(err) {
+		return nil, err
+	}
+	return nil, final(err)
+}
+
+func (l *Loop) inline(f *executor.Frame, count *tally) (started bool, err error) {
+	size := 1
+	// Turns that share a transaction, a file or a state take their turns.
+	if l.Threads > 1 && l.Effects&(block.Holds|block.Remembers) == 0 && !f.Mocked() {
+		size = l.Threads * turnsPerWave
+		defer f.Share()()
+	}
+	wave := make([]*turn, 0, size)
+	finish := func() error {
+		l.playAll(f, wave)
+		for _, t := range wave {
+			if _, err := l.keep(f, t, count); err != nil {
+				return err
+			}
+			if renamer, ok := l.Source.(Renamer); ok {
+				if _, err := renamer.Rename(t.frame, t.Item, t.failed()); err != nil {
+					return err
+				}
+			}
+		}
+		wave = wave[:0]
+		return Stopped(f)
+	}
+	for t, err := range l.turns(nil, nil, 0, 1, 1) {
+		if err != nil {
+			return started, err
+		}
+		if started, wave = true, append(wave, t); len(wave) == size {
+			if err := finish(); err != nil {
+				return true, err
+			}
+		}
+	}
+	return started, finish()
+}
+
+func (t *turn) failed() bool { return t.err != nil && !executor.IsDrop(t.err) }
+
+func (l *Loop) playAll(f *executor.Frame, wave []*turn) {
+	if len(wave) == 1 {
+		l.play(f, wave[0])
+		return
+	}
+	var next atomic.Int64
+	var stop atomic.Bool
+	var threads sync.WaitGroup
+	for range min(l.Threads, len(wave)) {
+		threads.Go(func() {
+			// Turns start in order, so keep stops at a failed one before it comes to any that never ran.
+			for !stop.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= len(wave) {
+					return
+				}
+				t := wave[i]
+				thread := f.Thread(nil)
+				if bug := guarded(f, func() error { l.play(thread, t); return nil }); bug != nil {
+					t.err = bug
+				}
+				if t.failed() && (!l.apart() || value.AsError(t.err).Class != value.Business) {
+					stop.Store(true)
+				}
+			}
+		})
+	}
+	threads.Wait()
+}
+
+// Stopped is the interruption of a run whose context has ended, or nil.
+func Stopped(f *executor.Frame) error {
+	if err := f.Context().Err(); err != nil {
+		return fmt.Errorf("%w: %w", executor.ErrInterrupted, err)
+	}
+	return nil
+}
