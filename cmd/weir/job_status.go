@@ -72,7 +72,8 @@ func (a *app) jobList() *cobra.Command {
 }
 
 func (a *app) listRuns(ctx context.Context, jobs *job.Runner, flows []*dsl.Flow, limit int, asJSON bool) error {
-	t := a.table("JOB", "RUN", "STATUS", "STARTED", "DONE", "FAILED", "NEXT")
+	t := a.table()
+	t.row("JOB", "RUN", "STATUS", "STARTED", "DONE", "FAILED", "NEXT")
 	for _, flow := range flows {
 		runs, err := jobs.Runs(ctx, flow, 0, limit)
 		if err != nil {

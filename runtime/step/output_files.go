@@ -69,7 +69,13 @@ func (o *Output) close(f *executor.Frame) (*closedFiles, error) {
 
 // noTotals has a zero for each total that is known: by the records so far, or at load.
 func (o *Output) noTotals(met []string) *value.Object {
-	written, _ := namesOf(o.Totals)
+	totalling := o.Totals
+	if totalling != nil {
+		if call, ok := totalling.Root.(*eval.MappingCall); ok {
+			totalling = call.Function.Body
+		}
+	}
+	written, _ := namesOf(totalling)
 	var totals value.Builder
 	for _, name := range slices.Concat(met, written) {
 		totals.Set(name, value.Int(0))

@@ -54,8 +54,7 @@ func savepointName(depth int) string { return "weir_part_" + strconv.Itoa(depth)
 
 func (t *transaction) control(depth int) [2]*sqldb.Statement {
 	for n := len(t.controls); n <= depth; n++ {
-		set, _ := sqldb.Parse("SAVEPOINT " + savepointName(n))
-		release, _ := sqldb.Parse("RELEASE SAVEPOINT " + savepointName(n))
+		set, release := sqldb.SavepointStatements(savepointName(n))
 		t.controls = append(t.controls, [2]*sqldb.Statement{set, release})
 	}
 	return t.controls[depth]

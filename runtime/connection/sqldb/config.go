@@ -15,6 +15,8 @@ type Config struct {
 	Password    string // if set, it replaces the URL's
 	Dir         string // what a relative SQLite path is relative to
 	MaxSessions int
+	// Seed is SQL that fills a SQLite database that is empty.
+	Seed string
 	// TLS, if set, makes encryption and a verified server certificate a must.
 	TLS func() (*tls.Config, error)
 }
@@ -76,7 +78,7 @@ func (c Config) dial(call *link.Call) (session, error) {
 		return nil, err
 	}
 	if dialect == SQLite {
-		return dialSQLite(call, c.Dir, u.Path)
+		return dialSQLite(call, c.Dir, u.Path, c.Seed)
 	}
 	var secure *tls.Config
 	if c.TLS != nil {

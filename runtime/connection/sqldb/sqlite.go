@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -28,20 +29,47 @@ type sqliteDescriber interface {
 	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
 }
 
-func dialSQLite(c *link.Call, dir, path string) (session, error) {
+func dialSQLite(c *link.Call, dir, path, seed string) (session, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqliteOptions
 	var conn driver.Conn
 	err := sqliteFlavour{}.attempt(c, func() (err error) {
-		conn, err = new(sqlite.Driver).Open(name)
+		if conn, err = new(sqlite.Driver).Open(name); err != nil || seed == "" {
+			return err
+		}
+		if err = seedSQLite(c, conn, seed); err != nil {
+			_ = conn.Close() // which rolls it back
+		}
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return newDriverSession(conn, sqliteFlavour{conn.(sqliteDescriber)}), nil
+}
+
+// seedSQLite runs a script if the database holds nothing. Should another process
+// be first, the write finds the database busy, and the next attempt finds it filled.
+func seedSQLite(c *link.Call, conn driver.Conn, script string) error {
+	execer := conn.(driver.ExecerContext)
+	if _, err := execer.ExecContext(c, "BEGIN", nil); err != nil {
+		return err
+	}
+	tables, err := conn.(driver.QueryerContext).QueryContext(c, "SELECT 1 FROM sqlite_schema LIMIT 1", nil)
+	if err != nil {
+		return err
+	}
+	if err = tables.Next(make([]driver.Value, 1)); err == nil {
+		script = ""
+	} else if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if err = errors.Join(err, tables.Close()); err == nil {
+		_, err = execer.ExecContext(c, script+"\n;COMMIT", nil)
+	}
+	return err
 }
 
 func (sqliteFlavour) attempt(c *link.Call, do func() error) error {

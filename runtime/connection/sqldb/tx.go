@@ -107,6 +107,11 @@ func (tx *Tx) Savepoint(ctx context.Context, do func() error) error {
 	return cmp.Or(failure, tx.control(ctx, "RELEASE "+name))
 }
 
+// SavepointStatements set and release a savepoint, so that a Batch can carry them.
+func SavepointStatements(name string) (set, release *Statement) {
+	return &Statement{text: "SAVEPOINT " + name}, &Statement{text: "RELEASE SAVEPOINT " + name}
+}
+
 // RollbackTo undoes all since the statement SAVEPOINT name, a failed statement included.
 func (tx *Tx) RollbackTo(ctx context.Context, name string) error {
 	if tx.session == nil {
