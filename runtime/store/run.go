@@ -24,8 +24,8 @@ const (
 // Unfinished reports whether a run could still be completed.
 func (s RunStatus) Unfinished() bool { return s != RunComplete && s != RunAbandoned }
 
-// ErrSuperseded says that another process has taken over a run.
-var ErrSuperseded = errors.New("another process has taken over the run")
+// ErrTakenOver says that another process has taken over a run.
+var ErrTakenOver = errors.New("another process has taken over the run")
 
 // Run is one run of a job, with all the attempts to finish it.
 type Run struct {
@@ -119,7 +119,7 @@ func (tx *Tx) EndRun(ctx context.Context, r *Run) error {
 func (tx *Tx) updateRun(ctx context.Context, r *Run, set string, args ...any) error {
 	n, err := tx.Exec(ctx, `UPDATE weir_runs SET `+set+` WHERE id = ? AND attempt = ?`, append(args, r.ID, r.Attempt)...)
 	if err == nil && n == 0 {
-		return ErrSuperseded
+		return ErrTakenOver
 	}
 	return err
 }
