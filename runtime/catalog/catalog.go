@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/runtime/connection"
+	"github.com/weirflow/weir/runtime/notify"
 	"github.com/weirflow/weir/runtime/sitetest"
 	"github.com/weirflow/weir/runtime/step"
 	"github.com/weirflow/weir/runtime/trigger"
@@ -16,5 +17,6 @@ var Kinds block.Catalog = slices.Concat(
 	trigger.Kinds,
 	step.Kinds,
 	connection.Kinds,
+	notify.Kinds,
 	sitetest.Kinds,
 )

@@ -12,7 +12,7 @@ import (
 )
 
 // HeldCode is the code of a message that is parked only because an earlier one of its key is.
-const HeldCode = "held"
+const HeldCode = store.HeldCode
 
 // holds are the parked messages that hold back their keys. They run ahead of the
 // store by what is decided and not yet committed.

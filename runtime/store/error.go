@@ -95,6 +95,12 @@ type Error struct {
 	fingerprint   []byte
 }
 
+// HeldCode is the code of an error that began as Held.
+const HeldCode = "held"
+
+// WasHeld reports whether the error began as Held. A step that fails with that code has a line.
+func (e *Error) WasHeld() bool { return e.Code == HeldCode && e.At == "" }
+
 // ErrorsVersion changes whenever any error is added or changes status.
 func (s *Store) ErrorsVersion(ctx context.Context) (int64, error) {
 	return s.Counter(ctx, errorsVersion)
@@ -305,7 +311,7 @@ func statusIn(statuses []Status) string {
 
 func (tx errorTx) delete(ctx context.Context, seqs []int64) error {
 	for chunk := range slices.Chunk(seqs, rowsPerStatement) {
-		for _, table := range []string{"weir_errors", "weir_error_messages"} {
+		for _, table := range []string{"weir_errors", "weir_error_messages", "weir_untold"} {
 			if _, err := tx.exec(ctx, `DELETE FROM `+table+` WHERE seq IN `+marks(len(chunk)), anys(chunk)); err != nil {
 				return err
 			}

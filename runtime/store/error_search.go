@@ -29,6 +29,12 @@ type ErrorFilter struct {
 	// After and Before bound Seq, and leave out the bound itself. They page a list,
 	// and let a reader follow new errors.
 	After, Before int64
+	// ChangedBefore is when the status last changed, at the latest.
+	ChangedBefore time.Time
+	Source        *ErrorSource
+	// UntoldBy selects a watch's backlog, and Told the errors that no notification has still to see or tell of.
+	UntoldBy Watch
+	Told     bool
 }
 
 func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, error) {
@@ -53,6 +59,16 @@ func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, e
 	given(c, "e.time < ?", toMicros(f.Until))
 	given(c, "e.seq > ?", f.After)
 	given(c, "e.seq < ?", f.Before)
+	given(c, "e.changed < ?", toMicros(f.ChangedBefore))
+	if f.Source != nil {
+		c.add("e.flow = ? AND e.queue = ?", f.Source.Flow, f.Source.Queue)
+	}
+	if f.UntoldBy != (Watch{}) {
+		c.add("e.seq IN (SELECT seq FROM weir_untold WHERE notification = ? AND flow = ?)", f.UntoldBy.Notification, f.UntoldBy.Flow)
+	}
+	if f.Told {
+		c.add("e.seq <= (SELECT value FROM weir_counters WHERE name = ?) AND NOT EXISTS (SELECT 1 FROM weir_untold u WHERE u.seq = e.seq)", notedSeq)
+	}
 	if f.Text == "" {
 		return c, nil
 	}
