@@ -2,6 +2,7 @@ package block
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/value"
@@ -16,12 +17,39 @@ func (c Choice[T]) IsSet() bool { return c.Expr != nil }
 
 // Pick evaluates the choice.
 func (c Choice[T]) Pick(s *eval.Scope) (T, error) {
-	return eval.As(c.Expr, s, func(v value.Value) (T, error) {
-		ref, ok := v.(T)
-		if !ok {
-			return ref, value.Errorf(value.NoRoute, "this is %s, which leads nowhere", value.TypeName(v))
+	return eval.As(c.Expr, s, asRoute[T])
+}
+
+func asRoute[T value.Ref](v value.Value) (T, error) {
+	ref, ok := v.(T)
+	if !ok {
+		return ref, value.Errorf(value.NoRoute, "this is %s, which leads nowhere", value.TypeName(v))
+	}
+	return ref, nil
+}
+
+// Choices is a Choice that may also give a list of references.
+type Choices[T value.Ref] struct{ Choice[T] }
+
+// PickAll evaluates the choice, and appends to picked each reference once.
+func (c Choices[T]) PickAll(s *eval.Scope, picked []T) ([]T, error) {
+	return eval.As(c.Expr, s, func(v value.Value) ([]T, error) {
+		list, isList := v.(value.List)
+		if !isList {
+			list = value.List{v}
+		} else if len(list) == 0 {
+			return nil, value.Errorf(value.NoRoute, "this is an empty list, which leads nowhere")
 		}
-		return ref, nil
+		for _, item := range list {
+			ref, err := asRoute[T](item)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(picked, func(other T) bool { return value.Ref(other) == value.Ref(ref) }) {
+				picked = append(picked, ref)
+			}
+		}
+		return picked, nil
 	})
 }
 
@@ -43,7 +71,18 @@ func (c Choice[T]) Options() []T {
 type chooser interface {
 	refType() reflect.Type
 	set(*eval.Expr)
+	// refsIn returns what must be references in a value that is known at load.
+	refsIn(value.Value) value.List
 }
 
 func (*Choice[T]) refType() reflect.Type { return reflect.TypeFor[T]() }
 func (c *Choice[T]) set(e *eval.Expr)    { c.Expr = e }
+
+func (*Choice[T]) refsIn(v value.Value) value.List { return value.List{v} }
+
+func (*Choices[T]) refsIn(v value.Value) value.List {
+	if list, ok := v.(value.List); ok && len(list) > 0 {
+		return list
+	}
+	return value.List{v}
+}

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"reflect"
@@ -75,9 +76,11 @@ func (w *decoding) assign(f *Field, field reflect.Value, e *eval.Expr) {
 	case f.Form == PerMessage:
 		field.Set(reflect.ValueOf(e))
 	case f.Form == Chosen:
-		field.Addr().Interface().(chooser).set(e)
-		if isKnown {
-			err = w.checkRef(f.RefType(), known)
+		choice := field.Addr().Interface().(chooser)
+		if choice.set(e); isKnown {
+			for _, ref := range choice.refsIn(known) {
+				err = cmp.Or(err, w.checkRef(f.RefType(), ref))
+			}
 		} else if !slices.ContainsFunc(e.Refs(), func(ref value.Ref) bool { return w.checkRef(f.RefType(), ref) == nil }) && !readsResults(e) {
 			err = errors.New("it takes a declared " + w.Catalog.Describe(f.RefType()) + ". To choose one for each message, index a map of references")
 		}

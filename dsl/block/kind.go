@@ -17,6 +17,7 @@
 //	a value.Ref, or an interface embedding it  at load, a reference
 //	*eval.Expr                                 for each message
 //	Choice[T]                                  for each message, a reference
+//	Choices[T]                                 for each message, a reference or a list of them
 //	hclsyntax.Expression                       by the kind itself
 //	Steps                                      the steps nested in the block
 //	a struct, *struct or []struct              a nested block: one, optional, repeated

@@ -41,17 +41,17 @@ const (
 
 // Aggregate collects messages into groups.
 type Aggregate struct {
-	Key      *eval.Expr               `weir:"key,required" help:"What the messages of a group share: a value, or a list of values. A key has one open group at a time."`
-	Opens    *eval.Expr               `weir:"opens" default:"true" help:"Whether this message starts a group, if its key has none open."`
-	Closes   *eval.Expr               `weir:"closes,required" sees:"first,items" help:"Whether this message is its group's last. first is the body that opened the group, and items are all of them so far, which costs more."`
-	Timeout  time.Duration            `weir:"timeout,required" help:"How long a group may stay open. It runs only while the flow is consuming and has no backlog."`
-	Body     *eval.Expr               `weir:"body,required" sees:"first,items" help:"What to publish. items are the group's bodies, in order, as the steps before left them."`
-	Queue    block.Choice[*dsl.Queue] `weir:"queue,required" sees:"first,items" help:"Where it goes. To choose for each group, index a map of queues."`
-	Format   format.Format            `weir:"format" help:"How it is written. By default, in the body's own format."`
-	Headers  *eval.Expr               `weir:"headers" sees:"first,items" help:"An object of headers to set. It carries the last message's properties and headers."`
-	MaxItems int                      `weir:"max_items" default:"10000" min:"1" help:"The most messages in a group."`
-	MaxSize  block.Size               `weir:"max_size" default:"16MB" min:"1" help:"The most bytes in a group's bodies together."`
-	Keep     time.Duration            `weir:"keep" default:"7d" help:"How long a message's id is remembered, so that a repeat of it is dropped."`
+	Key      *eval.Expr                `weir:"key,required" help:"What the messages of a group share: a value, or a list of values. A key has one open group at a time."`
+	Opens    *eval.Expr                `weir:"opens" default:"true" help:"Whether this message starts a group, if its key has none open."`
+	Closes   *eval.Expr                `weir:"closes,required" sees:"first,items" help:"Whether this message is its group's last. first is the body that opened the group, and items are all of them so far, which costs more."`
+	Timeout  time.Duration             `weir:"timeout,required" help:"How long a group may stay open. It runs only while the flow is consuming and has no backlog."`
+	Body     *eval.Expr                `weir:"body,required" sees:"first,items" help:"What to publish. items are the group's bodies, in order, as the steps before left them."`
+	Queue    block.Choices[*dsl.Queue] `weir:"queue,required" sees:"first,items" help:"Where it goes: a queue, or a list of queues. To choose for each group, index a map of queues."`
+	Format   format.Format             `weir:"format" help:"How it is written. By default, in the body's own format."`
+	Headers  *eval.Expr                `weir:"headers" sees:"first,items" help:"An object of headers to set. It carries the last message's properties and headers."`
+	MaxItems int                       `weir:"max_items" default:"10000" min:"1" help:"The most messages in a group."`
+	MaxSize  block.Size                `weir:"max_size" default:"16MB" min:"1" help:"The most bytes in a group's bodies together."`
+	Keep     time.Duration             `weir:"keep" default:"7d" help:"How long a message's id is remembered, so that a repeat of it is dropped."`
 
 	state   string
 	publish Publish

@@ -22,19 +22,20 @@ var _ = declare[Publish](block.Kind{
 
 // Publish stages a message.
 type Publish struct {
-	Queue         block.Choice[*dsl.Queue] `weir:"queue,required" help:"Where it goes. To choose for each message, index a map of queues."`
-	Body          *eval.Expr               `weir:"body" help:"What to send. By default, the body."`
-	Format        format.Format            `weir:"format" help:"How it is written. By default, in the body's own format."`
-	Headers       *eval.Expr               `weir:"headers" help:"An object of headers to set. A null removes one."`
-	CorrelationID *eval.Expr               `weir:"correlation_id" help:"Its correlation id. By default, the input's."`
-	ReplyTo       *eval.Expr               `weir:"reply_to" help:"The name of the queue for its reply. By default, the input's."`
-	ContentType   *eval.Expr               `weir:"content_type" help:"Its content type. By default, the input's while that still holds, and else the format's."`
+	Queue         block.Choices[*dsl.Queue] `weir:"queue,required" help:"Where it goes: a queue, or a list of queues. To choose for each message, index a map of queues."`
+	Body          *eval.Expr                `weir:"body" help:"What to send. By default, the body."`
+	Format        format.Format             `weir:"format" help:"How it is written. By default, in the body's own format."`
+	Headers       *eval.Expr                `weir:"headers" help:"An object of headers to set. A null removes one."`
+	CorrelationID *eval.Expr                `weir:"correlation_id" help:"Its correlation id. By default, the input's."`
+	ReplyTo       *eval.Expr                `weir:"reply_to" help:"The name of the queue for its reply. By default, the input's."`
+	ContentType   *eval.Expr                `weir:"content_type" help:"Its content type. By default, the input's while that still holds, and else the format's."`
 }
 
 // Run implements executor.Step.
 func (s *Publish) Run(f *executor.Frame) (*executor.Body, error) {
 	scope := f.Scope()
-	queue, err := s.Queue.Pick(scope)
+	var one [1]*dsl.Queue
+	queues, err := s.Queue.PickAll(scope, one[:0])
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,9 @@ func (s *Publish) Run(f *executor.Frame) (*executor.Body, error) {
 		}
 	}
 	staged := f.Staged()
-	staged.Outputs = append(staged.Outputs, broker.Outgoing{Queue: queue.Name, Message: message})
+	for _, queue := range queues {
+		staged.Outputs = append(staged.Outputs, broker.Outgoing{Queue: queue.Name, Message: message})
+	}
 	return nil, nil
 }
 
