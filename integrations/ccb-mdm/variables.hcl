@@ -1,5 +1,5 @@
 # The configuration properties. A point's mappings and schemas are replaced through
-# the variable at the top of its file.
+# the variable at the top of its file, and notifications are in notify.hcl.
 
 variable "throw_exception" {
   description = "DVM.<name>.ThrowException: whether a code with no row is a business error. If not, the code passes on and the miss is counted."

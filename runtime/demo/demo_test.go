@@ -185,3 +185,41 @@ func TestFailsUnlessAsWritten(t *testing.T) {
 		})
 	}
 }
+
+func TestStandInsAreReachedAtWeirURL(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
+		variable "weir_url" { type = string }
+		connection "http" "self" { url = var.weir_url }
+		flow "pong" {
+			receive {
+				path            = "/ping"
+				allow_anonymous = true
+			}
+			log { message = "pinged" }
+		}
+		flow "ping" {
+			for_each {
+				in = range(6)
+				http {
+					connection = connection.self
+					path       = "/ping"
+					body       = null
+				}
+			}
+		}
+		demo "ping" {
+			title = "Ping"
+			scene "Six calls" {
+				run_job { flow = flow.ping }
+				expect {
+					flow  = flow.pong
+					count = 6
+				}
+			}
+		}`), 0o600))
+	out, err := play(t, dir, host.Config{}, 0)
+	if err != nil || strings.Count(out, "✓ pong") != 3 || !strings.Contains(out, "3 more like that") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}

@@ -14,6 +14,9 @@ bundle "ccb_mdm" {
   # A code with no row is passed on as it is. To answer it with an error instead:
   # throw_exception = { country = true, uom = true }
 
+  # Nobody is told of errors until you ask, with a connection "smtp" block of your own:
+  # notify = { technical_errors = true, connection = connection.mail, to = ["operations@utility.example"] }
+
   # To fill customElements, or to replace a whole mapping and its schema:
   # custom  = { sp_request = mapping.feeder }
   # sp_sync = { request = mapping.our_sp, target_request = schema.our_sp }
