@@ -17,7 +17,11 @@ import (
 	"github.com/weirflow/weir/dsl/diag"
 )
 
-const urlVariable = "weir_url"
+const (
+	urlVariable = "weir_url"
+	// onInit is a file whose presence lays a demo over the site that weir init writes.
+	onInit = "on-init"
+)
 
 // Bundles lists the shipped bundles that have a demo.
 func Bundles(builtin fs.FS) []string {
@@ -44,6 +48,9 @@ func Unpack(builtin fs.FS, bundle, dir string) error {
 	}
 	rows := path.Join("dvms", bundle)
 	copies := [][2]string{{folderOf(builtin, bundle), "."}}
+	if _, err := fs.Stat(builtin, path.Join(folderOf(builtin, bundle), onInit)); err == nil {
+		copies = append(copies, [2]string{dsl.BuiltinBundle(builtin, bundle).Join("init").Path, "."})
+	}
 	if _, err := fs.Stat(builtin, rows); err == nil {
 		copies = append(copies, [2]string{rows, rows})
 	}
