@@ -134,7 +134,7 @@ func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, begin fun
 				failed = failure
 			}
 		}
-		if ended(flow, run); failed != nil {
+		if ended(flow, run); run.Status == store.RunInterrupted {
 			return cmp.Or(err, failed)
 		}
 		followErr := jobs.Followers(ctx, run, ended)

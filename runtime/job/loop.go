@@ -20,6 +20,8 @@ const (
 	MaxThreads = 64
 	// maxListed is how many errors a loop's result lists.
 	maxListed = 100
+	// MaxCollected is the most results that one thread of a loop may collect.
+	MaxCollected = 100_000
 	// turnsPerWave, for each thread, is how many turns run before their work is kept.
 	turnsPerWave = 16
 )
@@ -213,6 +215,8 @@ func (l *Loop) steps(t *turn) (err error) {
 // whether that is only one bad item too many, which has been undone.
 func (l *Loop) keep(f *executor.Frame, t *turn, count *tally) (tooMany bool, err error) {
 	switch {
+	case t.err == nil && len(count.results) == MaxCollected:
+		return false, value.Errorf(value.TooLarge, "a loop can collect at most %d results; write them to an output", MaxCollected)
 	case t.err == nil:
 		if count.Done++; l.Collect != nil {
 			count.results = append(count.results, t.collected)

@@ -76,22 +76,28 @@ func IsJob(flow *dsl.Flow) bool {
 
 // Jobs lists a site's jobs, without the flows that only serve others.
 func Jobs(plan *dsl.Plan) []*dsl.Flow {
-	called := map[*dsl.Flow]bool{}
+	called, started := targets(plan, "call"), targets(plan, "start")
+	return slices.DeleteFunc(slices.Clone(plan.Flows), func(f *dsl.Flow) bool { return !IsJob(f) || f.Trigger == nil && called[f] && !started[f] })
+}
+
+// targets are the flows that steps of one kind name.
+func targets(plan *dsl.Plan, keyword string) map[*dsl.Flow]bool {
+	named := map[*dsl.Flow]bool{}
 	for _, flow := range plan.Flows {
 		flow.EachStep(func(step *block.Step) {
-			if step.Kind.Keyword != "call" {
+			if step.Kind.Keyword != keyword {
 				return
 			}
 			for _, setting := range step.Settings {
 				for _, ref := range setting.Expr.Refs() {
-					if callee, ok := ref.(*dsl.Flow); ok {
-						called[callee] = true
+					if target, ok := ref.(*dsl.Flow); ok {
+						named[target] = true
 					}
 				}
 			}
 		})
 	}
-	return slices.DeleteFunc(slices.Clone(plan.Flows), func(f *dsl.Flow) bool { return !IsJob(f) || f.Trigger == nil && called[f] })
+	return named
 }
 
 func lockOf(flow string) string { return "job " + flow }

@@ -49,7 +49,10 @@ func (r *Runner) Followers(ctx context.Context, of *store.Run, ended func(*dsl.F
 	for _, flow := range r.Plan.Flows {
 		for {
 			run, err := r.requested(ctx, flow, of.ID+"\x00")
-			if err != nil {
+			if errors.Is(err, ErrRunning) {
+				r.Edges.Log.Warn("the job is running, so its next run is left to weir run", "flow", flow.Name)
+				break
+			} else if err != nil {
 				return err
 			} else if run == nil {
 				break
@@ -118,8 +121,11 @@ func (r *Runner) startOrResume(ctx context.Context, request Request) (*store.Run
 // stops is resumed when weir next serves the site.
 func (r *Runner) Serve(ctx context.Context) error {
 	var jobs sync.WaitGroup
+	started := targets(r.Plan, "start")
 	for _, flow := range Jobs(r.Plan) {
-		jobs.Go(func() { r.serve(ctx, flow) })
+		if flow.Trigger != nil || started[flow] {
+			jobs.Go(func() { r.serve(ctx, flow) })
+		}
 	}
 	jobs.Wait()
 	return nil

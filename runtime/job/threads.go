@@ -118,7 +118,7 @@ func (t *thread) work(threads int, stop *atomic.Bool) error {
 	due := time.Now().Add(commitInterval)
 	for next, err := range l.turns(t.share, t.after, t.count.turns(), t.unit.Thread, threads) {
 		if err != nil {
-			t.unit.Restart = true
+			t.unit.Restart = value.AsError(err).Attempts == 0
 			return err
 		}
 		l.play(t.frame, next)

@@ -19,11 +19,12 @@ import (
 	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/format/builtin"
+	"github.com/weirflow/weir/dsl/format/json"
 	"github.com/weirflow/weir/dsl/format/text"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
-	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/connection/files"
+	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/job"
 	"github.com/weirflow/weir/runtime/parked"
@@ -112,6 +113,10 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 	if job.IsJob(in.Flow) && in.Names == nil {
 		run := &store.Run{ID: in.Message.ID, Number: 1, Attempt: 1, Started: s.Edges.World.Now(), StartedBy: "test"}
 		in.Names = map[string]value.Value{"run": job.RunValue(in.Flow, run)}
+		if len(in.Message.Body) == 0 && in.Format == nil { // as in a real run
+			empty := *in.Message
+			empty.Body, in.Message, in.Format = []byte("null"), &empty, json.Format{}
+		}
 		if trigger.WatchOf(in.Flow) != nil {
 			in.Names["file"] = job.FileValue(files.Info{Name: "file", Modified: run.Started})
 		}

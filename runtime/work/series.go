@@ -260,6 +260,9 @@ func (u *Unit) Untransferred(flow string) error {
 // Leave drops the outputs of a flow that has ended, and reports whether it transferred any.
 func (u *Unit) Leave(flow string) (delivered bool, err error) {
 	err = u.Untransferred(flow)
+	for _, peer := range u.Peers {
+		_, _ = peer.Leave(flow) // Untransferred has looked at theirs too
+	}
 	for output, series := range u.series {
 		if series.Flow != flow {
 			continue

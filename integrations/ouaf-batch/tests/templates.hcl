@@ -12,9 +12,8 @@ test "an ad hoc job binds its date and extras, and goes on past a bad record" {
     }
   }
   expect {
-    queue  = queue.told
-    format = "text"
-    check  = strcontains(body, "\"isFirst\":false,\"isLast\":false")
+    queue = queue.told
+    check = body.selectedFields.id == 2 && !body.isFirst && !body.isLast
   }
 }
 
