@@ -148,8 +148,13 @@ func (d *digest) text() string {
 	if d.count > len(d.errors) && d.Settings.Content != Generic && (d.Settings.Attach || d.saved != "") {
 		fmt.Fprintf(&b, "The file lists only the first %d.\n", len(d.errors))
 	}
+	if name, selected := d.selector(); selected != "" && slices.ContainsFunc(d.errors, canRetry) {
+		fmt.Fprintf(&b, "\nOnce the cause is mended, to send all parked messages again:\n  weir errors retry --%s %s\n", name, shellWord(selected))
+	}
 	return b.String()
 }
+
+func canRetry(e store.Error) bool { return e.Status == store.Parked && e.Queue != "" }
 
 func (d *digest) writeCauses(b *strings.Builder) {
 	others := d.count
