@@ -16,6 +16,8 @@ var localKind = &block.Kind{Keyword: "local"}
 type Local struct {
 	block.Decl
 	Value value.Value
+	// Origins are the declarations from which its value was computed.
+	Origins []value.Ref
 }
 
 func (m *module) registerLocals(decoder block.Decoder, b *hclsyntax.Block) {
@@ -26,9 +28,10 @@ func (m *module) registerLocals(decoder block.Decoder, b *hclsyntax.Block) {
 	for _, attribute := range slices.SortedFunc(maps.Values(b.Body.Attributes), inSourceOrder) {
 		m.add(&m.names, &symbol{keyword: "local", label: attribute.Name, at: attribute.NameRange, compute: func(s *symbol) {
 			local := &Local{Decl: m.newDecl(localKind, s.label, s.at, append(slices.Clone(m.path), s.label))}
-			s.binding = bindingOf(decoder, decoder.Compile(attribute.Expr), false,
+			e := decoder.Compile(attribute.Expr)
+			s.binding = bindingOf(decoder, e, false,
 				"A local is computed once, when the site loads. For what depends on a message, a DVM's rows or the clock, declare a mapping.")
-			local.Value, s.declared = s.binding.Value, []block.Declared{local}
+			local.Value, local.Origins, s.declared = s.binding.Value, e.Origins, []block.Declared{local}
 		}})
 	}
 }

@@ -77,7 +77,11 @@ func (m *module) resolve(in *names, keyword string, t hcl.Traversal, i int) (eva
 	if keyword == bundleKind.Keyword && !s.binding.Invalid {
 		return m.enterBundle(s, t, i+1)
 	}
-	return s.binding, t[i+1:]
+	binding := s.binding
+	if len(s.declared) == 1 {
+		binding.Origin = s.declared[0]
+	}
+	return binding, t[i+1:]
 }
 
 func nameAt(t hcl.Traversal, i int) (string, bool) {

@@ -41,6 +41,10 @@ type Variable struct {
 	Type Type
 	// Value is null for a sensitive variable, so that no plan can show it.
 	Value value.Value
+	// Unset is set if it has no value.
+	Unset bool
+	// Origins are the declarations from which its value was computed.
+	Origins []value.Ref
 }
 
 // input is where a variable's value comes from.
@@ -77,7 +81,7 @@ func (m *module) computeVariable(s *symbol, decoder block.Decoder, b *hclsyntax.
 		m.diags.Errorf(*m.caller, "Missing variable", "The bundle needs %s, which has no default. %s", s.label, v.Description)
 		binding = invalid
 	}
-	binding.Sensitive = v.Sensitive
+	binding.Sensitive, v.Unset = v.Sensitive, binding.Unset != ""
 	if !v.Sensitive {
 		v.Value = binding.Value
 	}
@@ -91,6 +95,7 @@ func (m *module) computeVariable(s *symbol, decoder block.Decoder, b *hclsyntax.
 
 func (m *module) readInput(decoder block.Decoder, v *Variable, given input) eval.Binding {
 	e := given.read(v)
+	v.Origins = e.Origins
 	binding := bindingOf(decoder, e, v.Sensitive, "A variable's value is computed once, when the site loads.")
 	if binding.Invalid || binding.Unset != "" {
 		return binding

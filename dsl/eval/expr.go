@@ -21,6 +21,8 @@ type Expr struct {
 	Unset string
 	// Invalid is set if a mistake in the expression has been reported.
 	Invalid bool
+	// Origins are the declarations that it names, though their values may have been folded in.
+	Origins []value.Ref
 
 	slots int
 }

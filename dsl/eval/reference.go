@@ -41,6 +41,8 @@ type Binding struct {
 	Sensitive bool
 	Unset     string // the variable that has no value
 	Invalid   bool   // a mistake has been reported
+	// Origin is the declaration named, if there is just one.
+	Origin value.Ref
 }
 
 // whereNamesExist explains the names that are in scope only in some places.
@@ -135,6 +137,9 @@ func (c *compiler) symbol(t hcl.Traversal) (Node, hcl.Traversal) {
 	at := t[:len(t)-len(rest)].SourceRange()
 	if binding.Sensitive && c.result.Sensitive == nil {
 		c.result.Sensitive = &at
+	}
+	if binding.Origin != nil {
+		c.result.Origins = append(c.result.Origins, binding.Origin)
 	}
 	switch {
 	case binding.Invalid:
