@@ -61,9 +61,9 @@ func (c *consumer) watchKept(ctx context.Context) {
 	patience := c.keeper.Patience()
 	interval := min(max(patience/looksPerPatience, shortestLook), pollInterval)
 	clock := c.loadClock(ctx)
-	looked, saved, taken := time.Now(), time.Now(), c.taken.Load()
+	looked, saved, look := time.Now(), time.Now(), lookout{consumer: c}
 	for sleep(ctx, interval) {
-		idle, now := c.isIdle(ctx, taken), time.Now()
+		idle, now := look.isIdle(ctx), time.Now()
 		// A look that comes very late has seen nothing of the time before it.
 		if idle && now.Sub(looked) < interval+pollInterval {
 			var cutoff time.Time
@@ -75,18 +75,32 @@ func (c *consumer) watchKept(ctx context.Context) {
 				c.saveClock(ctx, clock)
 			}
 		}
-		looked, taken = now, c.taken.Load()
+		looked = now
 	}
+}
+
+// lookout tells whether a flow has a backlog.
+type lookout struct {
+	*consumer
+	// takenBefore is how many messages the flow had taken at the last look, and
+	// owed how many it will have once it has taken those last seen waiting.
+	takenBefore, owed int64
 }
 
 // isIdle reports whether the flow is consuming, no message waits, and all that it
 // had taken at the last look is settled.
-func (c *consumer) isIdle(ctx context.Context, takenBefore int64) bool {
-	s := c.current.Load()
-	if s == nil || c.state() != Consuming || s.unsettled.Load() > c.taken.Load()-takenBefore {
+func (l *lookout) isIdle(ctx context.Context) bool {
+	s, taken := l.current.Load(), l.taken.Load()
+	lately := taken - l.takenBefore
+	l.takenBefore = taken
+	switch {
+	case s == nil || l.state() != Consuming || s.unsettled.Load() > lately:
+		return false
+	case lately > 0 && taken < l.owed: // spares counting a long queue
 		return false
 	}
-	depth, err := c.engine.Broker.Depth(ctx, c.consume.Queue.Name)
+	depth, err := l.engine.Broker.Depth(ctx, l.consume.Queue.Name)
+	l.owed = taken + int64(depth)
 	return err == nil && depth == 0
 }
 

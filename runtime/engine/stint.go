@@ -41,7 +41,7 @@ func newStint(working context.Context, c *consumer) *stint {
 	s.ctx, s.abandon = context.WithCancel(working)
 	s.open, s.drain = context.WithCancel(s.ctx)
 	s.claim = sync.OnceValues(s.claimQueue)
-	s.pending = &pendingState{stored: s.edges.State}
+	s.pending = &pendingState{stored: &sharedReads{patientState: patientState{c.engine}, ctx: s.ctx, next: map[string]*sharedRead{}}}
 	s.edges.State, s.window = s.pending, newWindow(s)
 	if s.wary = c.outage.Load() != nil || c.refused.Load(); s.wary {
 		s.capacity = 1

@@ -63,7 +63,7 @@ func drain(b *testing.B, platform, steps string, groups, outputs int) {
 		b.StartTimer()
 		weir := r.start()
 		r.eventually("all is through", func() bool {
-			time.Sleep(50 * time.Millisecond) // counting a long queue is work too
+			time.Sleep(time.Duration(groups) * 3 * time.Microsecond) // counting a long queue is work too
 			return r.depth("out") == outputs
 		})
 		b.StopTimer()

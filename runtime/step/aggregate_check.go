@@ -11,6 +11,10 @@ import (
 	"github.com/weirflow/weir/runtime/trigger"
 )
 
+// storeConcurrency is the default where nothing outside needs sparing. Reads of the
+// store that wait together share a query.
+const storeConcurrency = 512
+
 // Check implements block.Checker.
 func (s *Aggregate) Check(p block.Problems) {
 	if s.Timeout <= 0 {
@@ -39,6 +43,10 @@ func (s *Aggregate) CheckSite(_ *dsl.Plan, flow *dsl.Flow, diags *diag.List) {
 	}
 	if consume.OrderBy == nil {
 		consume.OrderBy = s.Key
+	}
+	isDefault := func(setting block.Setting) bool { return setting.Name == "concurrency" && setting.Default }
+	if flow.Effects&block.Reaches == 0 && slices.ContainsFunc(flow.Trigger.Settings, isDefault) {
+		consume.Concurrency = storeConcurrency
 	}
 	for _, part := range partsOf(consume.OrderBy) {
 		switch {

@@ -52,13 +52,31 @@ func (tx *Tx) writeState(ctx context.Context, writes []StateWrite) error {
 
 // GetState returns a key's value, or nil if it has none or has expired.
 func (s *Store) GetState(ctx context.Context, state, key string) ([]byte, error) {
-	var value []byte
-	found, err := s.Get(ctx, `SELECT value FROM weir_state WHERE state = ? AND key = ? AND `+unexpired,
-		[]any{state, IndexKey(key), time.Now()}, &value)
-	if !found || err != nil {
-		return nil, err
+	values, err := s.GetStates(ctx, state, []string{key})
+	return values[key], err
+}
+
+// GetStates returns the values of those keys that have one.
+func (s *Store) GetStates(ctx context.Context, state string, keys []string) (map[string][]byte, error) {
+	values := make(map[string][]byte, len(keys))
+	for chunk := range slices.Chunk(keys, rowsPerStatement) {
+		args := append(make([]any, 0, 2+len(chunk)), state, time.Now())
+		for _, key := range chunk {
+			args = append(args, IndexKey(key))
+		}
+		err := s.Query(ctx, `SELECT coalesce(long_key, key), value FROM weir_state WHERE state = ? AND `+unexpired+` AND key IN `+marks(len(chunk)), args,
+			func(r Row) error {
+				var key string
+				var value []byte
+				err := r.Scan(&key, &value)
+				values[key] = notNil(value)
+				return err
+			})
+		if err != nil {
+			return nil, err
+		}
 	}
-	return notNil(value), nil
+	return values, nil
 }
 
 // ScanState visits the unexpired keys that begin with prefix, in the byte order of

@@ -30,7 +30,7 @@ type Consume struct {
 	Intake      `weir:",inline"`
 	OrderBy     *eval.Expr `weir:"order_by" help:"A key. Messages of one key keep their order, and wait behind one that is parked; different keys overlap."`
 	Ordered     bool       `weir:"ordered" default:"true" help:"If false, no order is kept, and replicas share the queue."`
-	Concurrency int        `weir:"concurrency" default:"16" min:"1" help:"With order_by or ordered = false, how many messages may call outside or remember at once."`
+	Concurrency int        `weir:"concurrency" default:"16" min:"1" help:"With order_by or ordered = false, how many messages may call outside or remember at once. A flow that aggregates and calls nothing takes more by default."`
 }
 
 // Intake is how a trigger reads a message.
