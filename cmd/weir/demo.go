@@ -38,6 +38,9 @@ var _ = register(func(a *app) *cobra.Command {
 				listen = cmp.Or(listen, defaultListen)
 			}
 			var config host.Config
+			if config.Tokens, err = (guardFlags{}).tokens(); err != nil {
+				return err
+			}
 			if cmd.Flags().Changed("log-level") {
 				config.Log = a.logger()
 			}

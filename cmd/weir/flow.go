@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/trigger"
 )
 
@@ -69,10 +69,8 @@ func (o *operation) switchFlows(ctx context.Context, names []string, pause bool)
 	if err != nil {
 		return err
 	}
-	for _, flow := range flows {
-		if pause && trigger.Of(flow) == nil {
-			return fmt.Errorf("the flow %s consumes no queue, so it cannot be paused", flow.Name)
-		}
+	if err := admin.CheckPausable(flows...); pause && err != nil {
+		return err
 	}
 	change, did, was := o.Store.Resume, "Resumed %s.", "%s was not paused."
 	if pause {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/job"
 	"github.com/weirflow/weir/runtime/store"
@@ -82,14 +83,8 @@ func (a *app) jobResume() *cobra.Command {
 			if l.request.Number, err = runNumber(args); err != nil {
 				return err
 			}
-			for _, text := range committed {
-				thread, err := strconv.Atoi(text)
-				if text == "none" {
-					thread = -1
-				} else if err != nil {
-					return fmt.Errorf("--committed takes the numbers of threads, or none, not %q", text)
-				}
-				l.request.Committed = append(l.request.Committed, thread)
+			if l.request.Committed, err = admin.ParseCommitted(committed); err != nil {
+				return fmt.Errorf("--committed %w", err)
 			}
 			return a.launch(cmd.Context(), args, &l, (*job.Runner).Resume)
 		},

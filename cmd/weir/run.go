@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"time"
 
@@ -20,27 +19,32 @@ const defaultListen = "127.0.0.1:8420"
 var _ = register(func(a *app) *cobra.Command {
 	var listen string
 	var config host.Config
+	var guard guardFlags
 	cmd := &cobra.Command{
 		Use: "run", GroupID: operating, Args: operands(0, 0),
 		Short: "Run the site",
 		Long:  "Run the site, and serve /healthz, /readyz, /metrics and the console.\nSIGTERM or Ctrl-C finishes the messages under way and stops; a second one stops at once.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.run(cmd.Context(), cmp.Or(listen, os.Getenv("WEIR_LISTEN"), defaultListen), config)
+			return a.run(cmd.Context(), cmp.Or(listen, os.Getenv("WEIR_LISTEN"), defaultListen), guard, config)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&listen, "listen", "", "the `ADDR` to serve on, or WEIR_LISTEN; by default, "+defaultListen)
 	flags.DurationVar(&config.Grace, "grace", engine.DefaultGrace, "how long a stop waits for the work under way")
 	flags.DurationVar(&config.History.Retention, "history", 7*24*time.Hour, "how long the history of trips is kept")
+	guard.declare(cmd)
 	return cmd
 })
 
-func (a *app) run(ctx context.Context, address string, config host.Config) (err error) {
+func (a *app) run(ctx context.Context, address string, guard guardFlags, config host.Config) (err error) {
+	if config.Tokens, err = guard.tokens(); err != nil {
+		return err
+	}
 	plan, err := a.load(online)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := guard.listen(ctx, address)
 	if err != nil {
 		return err
 	}

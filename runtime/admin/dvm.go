@@ -150,6 +150,18 @@ func (t *Table) Set(ctx context.Context, id string, cells map[string]string, who
 	return changed, err
 }
 
+// Add is Set for a new row: it never changes one that the table has.
+func (t *Table) Add(ctx context.Context, cells map[string]string, who string) error {
+	if draft := t.Live().Draft(); draft.Row(draft.ID(cells)) != nil {
+		if t.Key == "" {
+			return fmt.Errorf("the DVM %s already has that row", t.Name)
+		}
+		return fmt.Errorf("the DVM %s already has a row with %s = %q. Edit that row, or give this one another key", t.Name, t.Key, cells[t.Key])
+	}
+	_, err := t.Set(ctx, "", cells, who)
+	return err
+}
+
 // Delete hides a row, and reports whether there was one.
 func (t *Table) Delete(ctx context.Context, id, who string) (bool, error) {
 	draft := t.Live().Draft()

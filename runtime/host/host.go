@@ -8,10 +8,12 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/runtime/broker/connect"
+	"github.com/weirflow/weir/runtime/console/access"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -24,6 +26,8 @@ type Config struct {
 	// Grace is how long a stop waits for the work under way.
 	Grace   time.Duration
 	History store.HistoryOptions
+	// Tokens are those who may use the console.
+	Tokens []access.Token
 }
 
 // Host is a site with what it runs on. Its engine has the Plan, Broker, Store and Desk.
@@ -31,6 +35,7 @@ type Host struct {
 	*engine.Engine
 	Config Config
 
+	address       net.Addr // where Serve listens
 	tripListeners []func(*dsl.Flow, *store.Trip)
 }
 

@@ -27,6 +27,7 @@ func addService(s service) bool {
 // Serve runs the site until ctx ends, and then finishes the work under way.
 // started, which may be nil, is called once the queues exist.
 func (h *Host) Serve(ctx context.Context, listener net.Listener, started func()) error {
+	h.address = listener.Addr()
 	mux := http.NewServeMux()
 	var background []func(context.Context) error
 	for _, start := range services {

@@ -202,11 +202,11 @@ func (d *digest) link() string {
 	if d.block.ConsoleURL == "" {
 		return ""
 	}
-	link := strings.TrimRight(d.block.ConsoleURL, "/") + "/errors"
+	query := url.Values{"status": {"all"}}
 	if name, selected := d.selector(); selected != "" {
-		link += "?" + url.Values{name: {selected}}.Encode()
+		query.Set(name, selected)
 	}
-	return link
+	return strings.TrimRight(d.block.ConsoleURL, "/") + "/console/errors?" + query.Encode()
 }
 
 func (d *digest) command() string {

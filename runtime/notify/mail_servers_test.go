@@ -73,7 +73,7 @@ func TestWhatAMailHolds(t *testing.T) {
 		has(t, string(attached.Attachments[0].Content), `"e1"`, `"'=SUM(A1)"`, `"no row for XX"`)
 
 		path := filepath.Join(s.dir, "lists", name)
-		has(t, located.Text, path, "https://weir.utility.example/errors?flow=orders", "weir errors show e2")
+		has(t, located.Text, path, "https://weir.utility.example/console/errors?flow=orders&status=all", "weir errors show e2")
 		saved, err := os.ReadFile(path)
 		must(t, err)
 		has(t, string(saved), `"e2"`)

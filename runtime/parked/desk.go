@@ -179,6 +179,7 @@ func describe(sel Selection) string {
 	add("class", sel.Class)
 	add("code", sel.Code)
 	add("at", sel.At)
+	add("like", sel.Like)
 	add("text", sel.Text)
 	for _, status := range sel.Statuses {
 		add("status", string(status))

@@ -22,6 +22,8 @@ type ErrorFilter struct {
 	Code       string
 	At         string
 	Statuses   []Status
+	// Like is the id of an error, and selects its ErrorGroup, even where a part of that cause is empty.
+	Like string
 	// Text is in the body or the cause (code, text, details, business id and
 	// message id). The case of ASCII letters does not matter.
 	Text         string
@@ -55,6 +57,7 @@ func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, e
 	given(c, "e.class = ?", f.Class)
 	given(c, "e.code = ?", Clip(f.Code, maxIndexed))
 	given(c, "e.at = ?", Clip(f.At, maxIndexed))
+	given(c, "(e.flow, e.queue, e.code, e.at) = (SELECT flow, queue, code, at FROM weir_errors WHERE id = ?)", f.Like)
 	given(c, "e.time >= ?", toMicros(f.Since))
 	given(c, "e.time < ?", toMicros(f.Until))
 	given(c, "e.seq > ?", f.After)
