@@ -52,6 +52,8 @@ type Error struct {
 	Attempts int
 	// Down names the connection, if the error shows that all of it is out of reach.
 	Down string
+	// CodeIsData is set if Code was computed from a message or a reply.
+	CodeIsData bool
 }
 
 // Errorf makes a business error.
@@ -78,6 +80,14 @@ func (e *Error) Error() string {
 		return e.Code + ": " + e.Message
 	}
 	return e.At + ": " + e.Code + ": " + e.Message
+}
+
+// PublicCode is Code for those who may see no message data.
+func (e *Error) PublicCode() string {
+	if e.CodeIsData {
+		return "computed"
+	}
+	return e.Code
 }
 
 // With returns a copy with one more detail.

@@ -25,6 +25,7 @@ type tables struct {
 
 	counting sync.Mutex
 	misses   map[missKey]int64
+	totals   map[string]int64 // by table, since the start
 }
 
 type missKey struct{ table, column, code string }
@@ -46,7 +47,7 @@ func stampOf(d *dsl.DVM) fileStamp {
 }
 
 func newTables(e *Engine) *tables {
-	t := &tables{engine: e, version: -1, files: map[*dsl.DVM]*watchedFile{}, misses: map[missKey]int64{}}
+	t := &tables{engine: e, version: -1, files: map[*dsl.DVM]*watchedFile{}, misses: map[missKey]int64{}, totals: map[string]int64{}}
 	for _, d := range e.Plan.DVMs {
 		if d.File.Disk != "" {
 			stamp := stampOf(d)
@@ -127,10 +128,18 @@ func (t *tables) missed(d eval.DVM, columns, values []string) {
 	key := missKey{d.Address(), strings.Join(columns, ","), store.Clip(strings.Join(values, ","), longestCode)}
 	t.counting.Lock()
 	defer t.counting.Unlock()
+	t.totals[key.table]++
 	if _, counted := t.misses[key]; counted || len(t.misses) < store.MaxMissedCodes {
 		key.code = strings.Clone(key.code) // it may be a view of a large message
 		t.misses[key]++
 	}
+}
+
+// Misses counts the look-ups of a table that have found no row in this process.
+func (e *Engine) Misses(d *dsl.DVM) int64 {
+	e.tables.counting.Lock()
+	defer e.tables.counting.Unlock()
+	return e.tables.totals[d.Path]
 }
 
 func (t *tables) flushMisses(ctx context.Context) error {

@@ -40,6 +40,8 @@ func (s *Fail) Run(f *executor.Frame) (*executor.Body, error) {
 	if failure.Code, err = s.Code.Text(scope); err != nil {
 		return nil, err
 	}
+	_, written := s.Code.Constant()
+	failure.CodeIsData = !written
 	if failure.Message, err = s.Message.Text(scope); err != nil {
 		return nil, err
 	}

@@ -185,6 +185,20 @@ func (s *Store) CountErrors(ctx context.Context, f ErrorFilter) (n int, err erro
 	return n, err
 }
 
+// ErrorTally is how many of a flow's errors have one status.
+type ErrorTally struct {
+	Flow   string
+	Status Status
+	Count  int
+	Oldest time.Time
+}
+
+// UnsettledErrors counts the errors that have yet to be settled.
+func (s *Store) UnsettledErrors(ctx context.Context) ([]ErrorTally, error) {
+	return List(ctx, s, `SELECT flow, status, count(*), min(time) FROM weir_errors WHERE `+statusIn(Unsettled)+` GROUP BY flow, status`, nil,
+		func(t *ErrorTally) []any { return []any{&t.Flow, &t.Status, &t.Count, &t.Oldest} })
+}
+
 // ErrorGroup is the errors that have one cause: a flow, a queue, a code and a line.
 type ErrorGroup struct {
 	Count       int

@@ -126,7 +126,7 @@ func (rule *Rule) apply(s *eval.Scope, plain *value.Error, hider *strings.Replac
 	asCode := func(v value.Value) (string, error) {
 		code, err := value.AsText(v)
 		if _, written := rule.Code.Constant(); !written {
-			code = excerpt(hider.Replace(code), maxExcerpt)
+			code, failure.CodeIsData = excerpt(hider.Replace(code), maxExcerpt), true
 		}
 		return code, err
 	}
@@ -174,7 +174,7 @@ func (c *Client) finish(r *Response, verdict *value.Error) *value.Error {
 	if r.fault != nil {
 		failure = failure.With("fault_code", value.Text(r.fault.Code)).With("fault_message", value.Text(hide(r.fault.Message)))
 	}
-	failure.At = verdict.At
+	failure.At, failure.CodeIsData = verdict.At, verdict.CodeIsData
 	if failure.Class == value.Technical {
 		failure.RetryAfter = min(cmp.Or(verdict.RetryAfter, retryAfter(r.Header)), c.MaxRetryAfter)
 		if r.to.own && isOutage(r.Status) {
