@@ -228,3 +228,13 @@ func TestReplicasSendEachNotificationOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAMailThatIsTooLargeGoesWithoutItsAttachment(t *testing.T) {
+	pit := testserver.Mailpit(t, "--max-message-size", "1")
+	s := newSite(t, storetest.Database{DataDir: t.TempDir()}, mailing(pit.Port, `attachment = [for e in digest.errors : { why = e.message }]`))
+	s.fail(100, func(e *store.Error) { e.Text = strings.Repeat("x", store.MaxErrorText) })
+	s.after(0)
+	mails := wantMails(t, pit, "ops: "+misses(100), toAdmin)
+	has(t, mails[0].Text, "The attachment is left out")
+	same(t, len(mails[0].Attachments), 0)
+}
