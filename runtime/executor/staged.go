@@ -26,6 +26,7 @@ type Staged struct {
 
 	outer   *Staged
 	written map[stateKey]int // positions in State
+	bytes   int              // of the values written to State
 }
 
 type stateKey struct{ state, key string }
@@ -33,6 +34,7 @@ type stateKey struct{ state, key string }
 // Write stages a write to a state.
 func (s *Staged) Write(w store.StateWrite) {
 	key := stateKey{w.State, w.Key}
+	s.bytes += len(w.Value)
 	if i, ok := s.written[key]; ok {
 		s.State[i] = w
 		return
@@ -46,10 +48,13 @@ func (s *Staged) Write(w store.StateWrite) {
 // Outer is what the frame around this one has staged, or nil.
 func (s *Staged) Outer() *Staged { return s.outer }
 
+// Bytes is at least the size of the values in State.
+func (s *Staged) Bytes() int { return s.bytes }
+
 // TakeState returns State, and leaves it empty.
 func (s *Staged) TakeState() []store.StateWrite {
 	writes := s.State
-	s.State, s.written = nil, nil
+	s.State, s.written, s.bytes = nil, nil, 0
 	return writes
 }
 

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"iter"
-	"strings"
 )
 
 // A layer holds writes to state that have not taken effect. Its name begins with
@@ -78,26 +77,5 @@ func (s *Store) GetStaged(ctx context.Context, layer, state, key string) (w Stat
 
 // ScanStaged yields a layer's writes to the keys that begin with prefix, in ScanState's order.
 func (s *Store) ScanStaged(ctx context.Context, layer, state, prefix string) iter.Seq2[StateWrite, error] {
-	return func(yield func(StateWrite, error) bool) {
-		start := prefix[:min(len(prefix), maxIndexed)]
-		for from := []byte(start); ; {
-			page, err := List(ctx, s, `SELECT coalesce(long_key, key), expires, value FROM weir_staged
-				WHERE layer = ? AND state = ? AND key >= ? AND key < ? ORDER BY key LIMIT ?`,
-				[]any{[]byte(layer), state, from, afterPrefix(start), pageSize},
-				func(w *StateWrite) []any { return []any{&w.Key, &w.Expires, &w.Value} })
-			if err != nil {
-				yield(StateWrite{}, err)
-				return
-			}
-			for _, w := range page {
-				if w.State = state; strings.HasPrefix(w.Key, prefix) && !yield(w, nil) {
-					return
-				}
-			}
-			if len(page) < pageSize {
-				return
-			}
-			from = append(IndexKey(page[pageSize-1].Key), 0)
-		}
-	}
+	return s.scan(ctx, `weir_staged WHERE layer = ?`, []byte(layer), state, prefix)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -83,34 +84,49 @@ func (s *Store) GetStates(ctx context.Context, state string, keys []string) (map
 // their first 512 bytes, until visit returns false or an error. It reads a page
 // at a time, and visit may use the store.
 func (s *Store) ScanState(ctx context.Context, state, prefix string, visit func(StateWrite) (more bool, err error)) error {
-	type entry struct {
-		StateWrite
-		indexed []byte
-	}
-	start := prefix[:min(len(prefix), maxIndexed)]
-	from, to := []byte(start), afterPrefix(start)
-	// Pages start small, because many scans want only their first few keys.
-	for limit := 16; ; limit = min(limit*4, pageSize) {
-		page, err := List(ctx, s, `SELECT key, coalesce(long_key, key), expires, value FROM weir_state
-			WHERE state = ? AND key >= ? AND key < ? AND `+unexpired+` ORDER BY key LIMIT ?`,
-			[]any{state, from, to, time.Now(), limit},
-			func(e *entry) []any { return []any{&e.indexed, &e.Key, &e.Expires, &e.Value} })
+	for w, err := range s.scan(ctx, `weir_state WHERE `+unexpired, time.Now(), state, prefix) {
 		if err != nil {
 			return err
 		}
-		for _, e := range page {
-			if !strings.HasPrefix(e.Key, prefix) {
-				continue
-			}
-			e.State, e.Value = state, notNil(e.Value)
-			if more, err := visit(e.StateWrite); !more || err != nil {
-				return err
-			}
+		w.Value = notNil(w.Value)
+		if more, err := visit(w); !more || err != nil {
+			return err
 		}
-		if len(page) < limit {
-			return nil
+	}
+	return nil
+}
+
+// pageBytes is about how much a page of a scan holds, however large its values are.
+const pageBytes = 2 << 20
+
+// scan yields the keys that begin with prefix, from a table and a condition with one argument.
+func (s *Store) scan(ctx context.Context, where string, argument any, state, prefix string) iter.Seq2[StateWrite, error] {
+	return func(yield func(StateWrite, error) bool) {
+		start := prefix[:min(len(prefix), maxIndexed)]
+		from, to := []byte(start), afterPrefix(start)
+		// Pages start small, because many scans want only their first few keys.
+		for limit := 16; ; {
+			page, err := List(ctx, s, `SELECT coalesce(long_key, key), expires, value FROM `+where+`
+				AND state = ? AND key >= ? AND key < ? ORDER BY key LIMIT ?`,
+				[]any{argument, state, from, to, limit},
+				func(w *StateWrite) []any { return []any{&w.Key, &w.Expires, &w.Value} })
+			if err != nil {
+				yield(StateWrite{}, err)
+				return
+			}
+			largest := 1
+			for _, w := range page {
+				largest = max(largest, len(w.Value))
+				if w.State = state; strings.HasPrefix(w.Key, prefix) && !yield(w, nil) {
+					return
+				}
+			}
+			if len(page) < limit {
+				return
+			}
+			from = append(IndexKey(page[limit-1].Key), 0)
+			limit = min(limit*4, pageSize, pageBytes/largest+1)
 		}
-		from = append(page[limit-1].indexed, 0)
 	}
 }
 
