@@ -51,5 +51,5 @@ func (a *runJob) play(ctx context.Context, p *player) error {
 	if run.Status != a.Status || a.Done != nil && run.Done != *a.Done {
 		return fmt.Errorf("the story did not expect this: %s %s", report.Summary(a.Flow), run.Error)
 	}
-	return nil
+	return p.host.SyncDVMs(ctx) // the job may have written to one
 }

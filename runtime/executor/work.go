@@ -23,6 +23,8 @@ type Job interface {
 	Keep(outer, inner *Staged) error
 	// Deliver makes what a called flow staged take effect now.
 	Deliver(callee *Staged) error
+	// Commit is Deliver for a flow that has not ended, which may be the job's own.
+	Commit(own *Staged) error
 	// GetStaged and ScanStaged read a layer, where a nil Value is a key that was forgotten.
 	GetStaged(layer, state, key string) (w store.StateWrite, found bool, err error)
 	ScanStaged(layer, state, prefix string) iter.Seq2[store.StateWrite, error]

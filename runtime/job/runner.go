@@ -146,7 +146,9 @@ func (r *Runner) start(ctx context.Context, request Request) (*store.Run, error)
 		run.Number += last.Number
 	}
 	params, kept, err := r.bind(ctx, flow, run, request.Params)
-	if err != nil {
+	if failure, refused := errors.AsType[*value.Error](err); refused {
+		return nil, errors.Join(err, r.newAttempt(ctx, flow, run, request).refuse(request.Params, failure))
+	} else if err != nil {
 		return nil, err
 	}
 	// The runs of a watch are each about their own file, so none takes another's place.
@@ -169,6 +171,13 @@ func (r *Runner) start(ctx context.Context, request Request) (*store.Run, error)
 		return nil, err
 	}
 	return r.newAttempt(ctx, flow, run, request).carryOut(params, request.file)
+}
+
+// refuse lets the flow's policy tell of params that keep a run from starting. There is no run, so nothing is remembered.
+func (a *attempt) refuse(given *value.Object, failure *value.Error) error {
+	names := map[string]value.Value{"run": RunValue(a.flow, a.run)}
+	in := executor.Input{Flow: a.flow, Message: &broker.Message{ID: a.run.ID}, Params: given, Names: names}
+	return a.publish(executor.Fail(a.ctx, a.Edges, in, failure).Outputs)
 }
 
 func (a *attempt) carryOut(params, file *value.Object) (*store.Run, error) {

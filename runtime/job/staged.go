@@ -8,8 +8,11 @@ import (
 	"github.com/weirflow/weir/runtime/store"
 )
 
-// maxInMemory is how many writes to state a frame holds before they move to the store.
-const maxInMemory = 10_000
+// How many writes to state, and how many bytes, a frame holds before they move to the store.
+const (
+	maxInMemory      = 10_000
+	maxBytesInMemory = 2 << 20
+)
 
 // Keep implements executor.Job.
 func (a *attempt) Keep(outer, inner *executor.Staged) error {
@@ -25,7 +28,7 @@ func (a *attempt) Keep(outer, inner *executor.Staged) error {
 			return err
 		}
 	}
-	if outer.Absorb(inner); len(outer.State) < maxInMemory {
+	if outer.Absorb(inner); len(outer.State) < maxInMemory && outer.Bytes() < maxBytesInMemory {
 		return nil
 	}
 	return a.write(func(tx *store.Tx) error { return a.shelve(tx, outer) })
@@ -64,6 +67,17 @@ func (a *attempt) Deliver(callee *executor.Staged) error {
 	})
 	callee.Layer, callee.Outputs, callee.DVM = "", nil, nil
 	return err
+}
+
+// Commit implements executor.Job.
+func (a *attempt) Commit(own *executor.Staged) error {
+	// What the job's own flow staged before its last checkpoint is in the run's layer.
+	if outer := own.Outer(); outer.Outer() == nil {
+		if err := a.Deliver(&executor.Staged{Layer: outer.Layer}); err != nil {
+			return err
+		}
+	}
+	return a.Deliver(own)
 }
 
 // GetStaged implements executor.Job.
