@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"cmp"
 	"encoding/base64"
 	"html"
 	"net/url"
@@ -14,6 +15,8 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 )
 
+const urlEncoded = "URL-encoded text"
+
 var encodingFuncs = []*Func{
 	encoder(json.Format{}, Accept, "The value as JSON, with fields in their order and numbers as written.", Example{`jsonencode({ b = 1.10, a = null })`, `"{\"b\":1.10,\"a\":null}"`}),
 	decoder(json.Format{}, "JSON text as a value.", Example{`jsondecode("{\"id\": 9007199254740993}").id`, `9007199254740993`}),
@@ -26,7 +29,13 @@ var encodingFuncs = []*Func{
 	unescaper("base64decode", "Base64", decodeBase64,
 		"The UTF-8 text in some Base64, of the standard or the URL alphabet. White space and missing padding are tolerated.", Example{`base64decode("TcO8\nbGxlcg")`, `"Müller"`}),
 	edit("urlencode", url.QueryEscape, "The text escaped for a URL's query.", Example{`urlencode("a b&c/d")`, `"a+b%26c%2Fd"`}),
-	unescaper("urldecode", "URL-encoded text", url.QueryUnescape, "The text in an escaped part of a URL's query.", Example{`urldecode("a+b%26c")`, `"a b&c"`}),
+	unescaper("urldecode", urlEncoded, url.QueryUnescape, "The text in an escaped part of a URL's query.", Example{`urldecode("a+b%26c")`, `"a b&c"`}),
+	{
+		Name: "formdecode", Params: []Param{subject("text", Text)}, Returns: Object,
+		Help:     "A URL's query, or a form, as an object of texts. A name that is repeated has a list of them.",
+		Examples: []Example{{`formdecode("q=a+b%26c&id=1&id=2&all")`, `{ q = "a b&c", id = ["1", "2"], all = "" }`}, {`can(formdecode("q=%zz"))`, `false`}},
+		Call:     pure(decodeForm),
+	},
 	edit("pathencode", url.PathEscape, "The text escaped for one segment of a URL's path.", Example{`pathencode("a b/c")`, `"a%20b%2Fc"`}),
 	edit("htmlencode", html.EscapeString, "The text escaped for HTML, as in a mail.", Example{`htmlencode("<b>&")`, `"&lt;b&gt;&amp;"`}),
 }
@@ -59,18 +68,38 @@ func asJSON(v value.Value) (string, error) {
 func unescaper(name, form string, decode func(string) (string, error), help string, examples ...Example) *Func {
 	return &Func{
 		Name: name, Params: []Param{subject("text", Text)}, Returns: Text, Help: help, Examples: examples,
-		// The errors do not show the text, which is often a credential.
-		Call: pure(func(a arguments) (value.Value, error) {
-			text, err := decode(a.text(0))
-			switch {
-			case err != nil:
-				return nil, value.Errorf(value.Unparsable, "this is not %s: %v", form, err)
-			case !utf8.ValidString(text):
-				return nil, value.Errorf(value.Unparsable, "this %s holds bytes that are not UTF-8", form)
-			}
-			return value.Text(text), nil
-		}),
+		Call: pure(func(a arguments) (value.Value, error) { return unescape(a.text(0), form, decode) }),
 	}
+}
+
+// unescape does not show the text in its errors, since that is often a credential.
+func unescape(escaped, form string, decode func(string) (string, error)) (value.Text, error) {
+	text, err := decode(escaped)
+	switch {
+	case err != nil:
+		return "", value.Errorf(value.Unparsable, "this is not %s: %v", form, err)
+	case !utf8.ValidString(text):
+		return "", value.Errorf(value.Unparsable, "this %s holds bytes that are not UTF-8", form)
+	}
+	return value.Text(text), nil
+}
+
+func decodeForm(a arguments) (value.Value, error) {
+	var fields value.Builder
+	for pair := range strings.FieldsFuncSeq(a.text(0), func(r rune) bool { return r == '&' }) {
+		left, right, _ := strings.Cut(pair, "=")
+		name, badName := unescape(left, urlEncoded, url.QueryUnescape)
+		text, badText := unescape(right, urlEncoded, url.QueryUnescape)
+		if err := cmp.Or(badName, badText); err != nil {
+			return nil, err
+		}
+		if earlier, repeated := fields.Lookup(string(name)); repeated {
+			fields.Set(string(name), append(spread(earlier), text))
+		} else {
+			fields.Set(string(name), text)
+		}
+	}
+	return fields.Object(), nil
 }
 
 var standardBase64 = strings.NewReplacer("-", "+", "_", "/", " ", "", "\t", "", "\r", "", "\n", "")

@@ -56,11 +56,11 @@ flow "assets_sync" {
       flow = flow.sync_class
       params = {
         full        = param.Full_sync == "Y"
-        since       = mapping::time(param.Last_incremental_execution_datetime)
+        since       = tounixms(mapping::time(param.Last_incremental_execution_datetime))
         max_records = param.Max_records_per_file
       }
     }
-    map { body = { name = item.AssetClass, outcome = coalesce(step.outcome, "failed") } }
+    map { body = { name = item.AssetClass, outcome = coalesce(step.outcome.kind, "failed") } }
   }
 
   map "by_outcome" { body = { for outcome, classes in groupby(step.classes.results, "outcome") : outcome => join(",", classes[*].name) } }
@@ -94,24 +94,24 @@ mapping "time" {
 }
 
 flow "sync_class" {
-  description  = "Synchronises the class whose row is the body, and says how: full, incremental or misconfigured."
+  description  = "Synchronises the class whose row is the body, and gives the kind of load: full, incremental or misconfigured."
   error_policy = error_policy.report["class"]
 
   param "full" { type = bool }
-  param "since" { type = time }
+  param "since" { type = number } # in milliseconds
   param "max_records" { type = number }
 
   call "layer" { flow = flow.layer }
-  get_state "cursor" {
-    state = state.cursor
+  get_state "last" {
+    state = state.progress
     key   = body.AssetClass
   }
-  map "why_full" { body = step.layer == null ? null : mapping::why_full(step.layer, step.cursor, param.full) }
+  map "why_full" { body = step.layer == null ? null : mapping::why_full(step.layer, step.last.cursor, param) }
 
   switch {
     case {
       when = step.layer == null
-      map { body = "misconfigured" }
+      map { body = { kind = "misconfigured" } }
     }
     case {
       when = step.why_full != null
@@ -123,7 +123,7 @@ flow "sync_class" {
     default {
       call {
         flow   = flow.incremental
-        params = { layer = step.layer, cursor = step.cursor, since = param.since, max_records = param.max_records }
+        params = { layer = step.layer, cursor = step.last.cursor, since = param.since, max_records = param.max_records }
       }
     }
   }
@@ -133,11 +133,12 @@ mapping "why_full" {
   description = "Why the changes since the cursor would not do, or null if they would."
   params      = ["layer", "cursor", "asked"]
   value = (
-    asked ? "Full_sync is Y" :
+    asked.full ? "Full_sync is Y" :
     layer.generation == null ? "its service tracks no changes" :
     cursor.generation == null ? "it has no cursor" :
     cursor.settings != layer.settings ? "its row or its settings have changed" :
     cursor.generation < layer.oldest_generation ? "the server no longer has the changes since its cursor" :
+    asked.since != null && asked.since < layer.oldest_generation ? "the server no longer has the changes since that date" :
     layer.generation < cursor.advertised ? "the server's generations have started again" :
     null
   )
@@ -162,9 +163,54 @@ flow "initial" {
     # The generation was read before the load, so what is edited meanwhile comes with the next run.
     params = { layer = param.layer, cursor = mapping::cursor(param.layer, param.layer.generation), max_records = param.max_records }
   }
-  call "told" {
-    flow   = flow.completed
-    params = { class = param.layer.class, load = "full" }
+}
+
+locals {
+  # A generation is a counter on some servers. One in this range is plainly a time, in milliseconds.
+  times = { from = tounixms("2001-09-10T00:00:00Z"), to = tounixms("2200-01-01T00:00:00Z") }
+}
+
+flow "incremental" {
+  name        = "OUTL-BA-ARCGIS_WACS_ASSETS_INCR"
+  description = "Sends what has changed in a class since its cursor, or since a time."
+
+  param "layer" {}
+  param "cursor" {}
+  param "since" { type = number }
+  param "max_records" { type = number }
+
+  fail {
+    when    = param.since != null && (param.layer.generation < local.times.from || param.layer.generation > local.times.to)
+    code    = "generation_is_no_time"
+    message = "Last_incremental_execution_datetime cannot be used: this layer's generations are counters (it is at ${param.layer.generation}), not times. Run without it, or with Full_sync=Y."
   }
-  map { body = "full" }
+  call "changes" {
+    flow   = flow.changes
+    params = { layer = param.layer, since = coalesce(param.since, param.cursor.generation) }
+  }
+  # A time after the cursor passes over changes, so the cursor stays for the next run to send them.
+  map "skips" { body = param.since != null && param.since > param.cursor.generation }
+  call {
+    flow = flow.load
+    params = {
+      layer       = param.layer
+      changes     = step.changes
+      cursor      = step.skips ? param.cursor : mapping::cursor(param.layer, step.changes.generation)
+      max_records = param.max_records
+    }
+  }
+
+  # Changes are net, so a row that was added, sent and deleted since the cursor is in none.
+  # The count shows that, unless edits are moving it.
+  call "count" {
+    flow   = flow.count
+    params = { layer = param.layer }
+  }
+  if {
+    when = !step.skips && step.count == param.layer.count && step.count != body.held
+    call {
+      flow   = flow.initial
+      params = { layer = param.layer, why = "its layer has ${step.count} assets, but its changes leave ${body.held}", max_records = param.max_records }
+    }
+  }
 }

@@ -1,6 +1,6 @@
 flow "layer" {
   description  = "Checks the row that is the body against its server, and gives what the other flows need to know of its layer."
-  error_policy = error_policy.misconfigured
+  error_policy = error_policy.report["row"]
 
   map "place" { body = mapping::place(body) }
   fail {
@@ -13,15 +13,17 @@ flow "layer" {
     code    = "bad_relative_uri"
     message = "Its RelativeURI must be a layer's path, such as /arcgis/rest/services/Water/FeatureServer/0, but it is \"${body.RelativeURI}\"."
   }
-  map "query" {
-    body = { for p in regexall("([^&=]+)=([^&]*)", step.place.query) : urldecode(p[0]) => urldecode(p[1]) if p[0] != "f" }
-  }
+  map "query" { body = merge(formdecode(step.place.query), { f = null }) }
 
   http "info" {
     connection = connection.arcgis[step.place.server]
     method     = "GET"
     path       = "${step.place.service}/${step.place.id}"
     query      = merge(step.query, { f = "json" })
+    error {
+      when  = response.status == 404
+      class = "business"
+    }
   }
   http "service" {
     connection = connection.arcgis[step.place.server]
@@ -62,8 +64,7 @@ flow "layer" {
       oid       = step.oid
       global_id = step.global_id
       fields    = { for name in step.attributes : name => step.spelling[upper(name)] }
-      # A row that moves from one class of a layer to another is still one asset.
-      siblings = [for row in dvm.asset_class : row.AssetClass if row.AssetClass != body.AssetClass && mapping::place(row) == step.place]
+      classes   = [for row in dvm.asset_class : row.AssetClass if mapping::place(row) == step.place]
 
       geojson         = strcontains(lower(coalesce(step.info.supportedQueryFormats, "json")), "geojson")
       orders          = try(step.info.advancedQueryCapabilities.supportsOrderBy, step.info.supportsAdvancedQueries, false)

@@ -1,22 +1,21 @@
-mapping "oid" {
-  params = ["feature", "layer"]
-  value  = required(try(feature.properties[layer.oid], feature.id))
+locals {
+  brace = var.global_id.braces ? { open = "{", close = "}" } : { open = "", close = "" }
 }
 
 mapping "global_id" {
   description = "A GlobalID in WACS's one spelling, or null. Servers write it with and without braces, in either case."
   params      = ["id"]
-  value       = empty(id) ? null : "${var.global_id.braces ? "{" : ""}${var.global_id.upper ? upper(trim(id, "{}")) : lower(trim(id, "{}"))}${var.global_id.braces ? "}" : ""}"
+  value       = empty(id) ? null : "${local.brace.open}${var.global_id.upper ? upper(trim(id, "{}")) : lower(trim(id, "{}"))}${local.brace.close}"
 }
 
-mapping "assets" {
-  description = "Features with their ids, and with their shape or why WACS cannot take it."
-  params      = ["features", "layer"]
-  value       = [for f in features : mapping::asset(f, layer, mapping::shape(f.geometry))]
+mapping "oid" {
+  params = ["feature", "layer"]
+  value  = required(try(feature.properties[layer.oid], feature.id))
 }
 
 mapping "asset" {
-  params = ["feature", "layer", "shape"]
+  description = "A feature with its ids, and with why WACS cannot take its shape, if it cannot."
+  params      = ["feature", "shape", "layer"]
   value = {
     oid        = mapping::oid(feature, layer)
     global_id  = mapping::global_id(feature.properties[layer.global_id])
@@ -26,16 +25,22 @@ mapping "asset" {
   }
 }
 
-mapping "lines" {
-  description = "The lines for some assets. One whose shape WACS cannot take goes without it."
-  params      = ["assets", "layer", "updated"]
-  value = [
-    for a in assets : merge(a.shape == null || a.fault != null ? null : { geometry = a.shape }, {
-      properties                                                                   = merge({ GLOBALID = a.global_id }, { for name, field in layer.fields : name => a.properties[field] })
-      assetClass                                                                   = layer.class
-      action                                                                       = updated != null && lookup(updated, a.oid, false) ? "W1UP" : "W1IS"
-    }) if a.global_id != null
-  ]
+mapping "line" {
+  description = "An asset as WACS reads it. One whose shape WACS cannot take goes without it."
+  params      = ["asset", "layer", "updated"]
+  value = merge(
+    asset.shape == null || asset.fault != null ? {} : { geometry = asset.shape },
+    {
+      properties = merge({ GLOBALID = asset.global_id }, { for name, field in layer.fields : name => asset.properties[field] })
+      assetClass = layer.class
+      action     = lookup(updated, asset.oid, false) ? "W1UP" : "W1IS"
+    },
+  )
+}
+
+mapping "deletion" {
+  params = ["global_id", "layer"]
+  value  = { properties = { GLOBALID = global_id }, assetClass = layer.class, action = "W1DL" }
 }
 
 mapping "refusal" {

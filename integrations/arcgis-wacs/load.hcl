@@ -2,10 +2,16 @@ locals {
   most_reasons = 50 # in one mail
 }
 
-# Every asset that may have changed is first taken for gone. Those that the layer
-# still has are then sent and held again, and the rest are deleted.
+state "progress" {
+  description = "By class: its cursor, how many assets are held, and the deletes that have yet to be delivered."
+}
+
+state "stamp" {
+  description = "The time in the last files' names. It never goes back, even if the clock does."
+}
+
 flow "load" {
-  description = "Reads a whole layer, or its changed rows, and delivers the files. It gives files, held, refused and reasons."
+  description = "Reads a whole layer, or its changed rows, delivers the files, and then saves a cursor. It gives its kind, and how many assets are held."
 
   param "layer" {}
   param "changes" { default = null } # null for a full load
@@ -18,8 +24,8 @@ flow "load" {
     max_records = param.max_records
   }
 
-  get_state "held" {
-    state = state.held_count
+  get_state "last" {
+    state = state.progress
     key   = param.layer.class
   }
   call "released" {
@@ -27,32 +33,24 @@ flow "load" {
     params = { class = param.layer.class, changes = param.changes }
   }
 
-  map { body = { pager = mapping::first_page(param.layer, param.changes.fetch), read = 0, refused = 0, reasons = [] } }
+  map { body = { pager = mapping::pager(param.layer, param.changes.fetch), read = 0, refused = 0, reasons = [] } }
   repeat {
-    until = body.pager.done == true
+    until = body.pager == null
     limit = 100000000 # each turn moves on, or fails
     call "page" {
       flow   = flow.next_page
       body   = body.pager
       params = { layer = param.layer }
     }
-    map "assets" { body = mapping::assets(step.page.features, param.layer) }
+    map "assets" { body = [for f in step.page.features : mapping::asset(f, mapping::shape(f.geometry), param.layer)] }
     write {
       output = output.assets
-      body   = mapping::lines(step.assets, param.layer, param.changes.updated)
+      body   = [for a in step.assets : mapping::line(a, param.layer, param.changes.updated) if a.global_id != null]
     }
-    set_state {
-      state = state.held
-      key   = [param.layer.class, uuid()]
-      value = coalesce([for a in step.assets : [a.oid, a.global_id]])
-    }
-    for_each {
-      in = step.held == null ? [] : compact(step.assets[*].global_id) # on a first load, none is gone
-      set_state {
-        state = state.gone
-        key   = [param.layer.class, item]
-        value = null
-      }
+    call "held" {
+      flow   = flow.hold
+      body   = step.assets
+      params = { class = param.layer.class }
     }
     for_each "refused" {
       in         = [for a in step.assets : a if a.global_id == null || a.fault != null]
@@ -73,19 +71,27 @@ flow "load" {
     }
   }
 
-  call "spared" {
-    flow   = flow.spare
-    params = { layer = param.layer }
+  # Rows come and go during a full load, so it is held to the lower of the counts before and after.
+  if {
+    when = param.changes == null && body.read < param.layer.count
+    call "count" {
+      flow   = flow.count
+      params = { layer = param.layer }
+    }
+    fail {
+      when    = body.read < step.count
+      code    = "incomplete_read"
+      message = "The server gave ${body.read} rows, but it counts ${step.count}. Nothing was delivered."
+    }
   }
-  for_each {
-    keys {
-      state  = state.gone
-      prefix = param.layer.class
-    }
-    write {
-      output = output.assets
-      body   = { properties = { GLOBALID = item.key[1] }, assetClass = param.layer.class, action = "W1DL" }
-    }
+
+  call "gone" {
+    flow   = flow.gone
+    params = { layer = param.layer, also = step.last.deletes }
+  }
+  write {
+    output = output.assets
+    body   = [for id in step.gone : mapping::deletion(id, param.layer)]
   }
 
   get_state "stamp" {
@@ -95,32 +101,21 @@ flow "load" {
   map {
     body = merge(body, {
       stamp = max(tounixms(now()), try(step.stamp + 1, 0))
-      held  = try(step.held, 0) - try(step.released, 0) + body.read
+      kind  = param.changes == null ? "full" : "incremental"
+      held  = body.read + (param.changes == null ? 0 : step.last.held - try(step.released, 0))
     })
   }
 
-  # What is about to be sent is remembered first. If the transfer stops half way, WACS may
-  # have any of it, and a later run must know in order to delete it.
-  set_state {
-    state = state.held_count
-    key   = param.layer.class
-    value = body.held
-  }
+  # What is about to be sent is remembered first: if the transfer stops half way, WACS may have any of it.
   set_state {
     state = state.stamp
     key   = "files"
     value = body.stamp
   }
-  switch {
-    case {
-      when = param.changes == null # a full load that is not delivered must be made again
-      set_state {
-        state = state.cursor
-        key   = param.layer.class
-        value = null
-      }
-    }
-    default {}
+  set_state {
+    state = state.progress
+    key   = param.layer.class
+    value = { cursor = param.changes == null ? null : step.last.cursor, held = body.held, deletes = step.gone }
   }
   commit {}
 
@@ -128,100 +123,13 @@ flow "load" {
     output     = output.assets
     connection = var.destination
   }
-
-  for_each {
-    keys {
-      state  = state.gone
-      prefix = param.layer.class
-    }
-    set_state {
-      state = state.gone
-      key   = item.key
-      value = null
-    }
-  }
   set_state {
-    state = state.cursor
+    state = state.progress
     key   = param.layer.class
-    value = param.cursor
+    value = { cursor = param.cursor, held = body.held }
   }
-  map { body = { files = step.sent.files, held = body.held, refused = body.refused, reasons = body.reasons } }
-}
-
-flow "release" {
-  description = "Takes the held assets that have changed, or all of them, for gone, and counts them."
-  param "class" { type = string }
-  param "changes" {}
-
-  filter { keep = param.changes == null || !empty(param.changes.touched) }
-  for_each "pages" {
-    keys {
-      state  = state.held
-      prefix = param.class
-    }
-    collect = body
-
-    map "leaving" { body = [for ids in item.value : ids if mapping::is_touched(ids, param.changes)] }
-    for_each {
-      in = compact([for ids in step.leaving : ids[1]])
-      set_state {
-        state = state.gone
-        key   = [param.class, item]
-        value = true
-      }
-    }
-    switch {
-      case {
-        when = !empty(step.leaving)
-        set_state {
-          state = state.held
-          key   = item.key
-          value = coalesce([for ids in item.value : ids if !mapping::is_touched(ids, param.changes)])
-        }
-      }
-      default {}
-    }
-    map { body = length(step.leaving) }
-  }
-  map { body = sum(step.pages.results) }
-}
-
-mapping "is_touched" {
-  description = "Whether an asset has changed. A server names a deleted one by either of its ids."
-  params      = ["ids", "changes"]
-  value       = changes == null || lookup(changes.touched, ids[0], false) || lookup(changes.touched, ids[1], false)
-}
-
-flow "spare" {
-  description = "Calls off the delete of each asset that another class of the layer has taken over."
-  param "layer" {}
-
-  filter { keep = !empty(param.layer.siblings) }
-  for_each "gone" {
-    keys {
-      state  = state.gone
-      prefix = param.layer.class
-    }
-    collect = body
-    map { body = item.key[1] }
-  }
-  filter { keep = step.gone.done > 0 }
-  map "is_gone" { body = { for id in step.gone.results : id => true } }
-  for_each {
-    in = param.layer.siblings
-    for_each {
-      keys {
-        state  = state.held
-        prefix = item
-      }
-      for_each {
-        in = [for ids in item.value : ids[1] if lookup(step.is_gone, ids[1], false)]
-        set_state {
-          state = state.gone
-          key   = [param.layer.class, item]
-          value = null
-        }
-      }
-    }
+  call "told" {
+    flow   = flow.completed
+    params = { class = param.layer.class, files = step.sent.files }
   }
 }

@@ -24,17 +24,17 @@ flow "mapping_sync" {
     body       = var.wacs_request.body
     format     = "json"
   }
-  map "rows" {
+  map {
     body = [for m in var::wacs_mappings(body) : { AssetClass = required(m.AssetClass), Attributes = join(",", tolist(m.Attributes)) }]
   }
   fail {
-    when    = empty(step.rows)
+    when    = empty(body)
     code    = "no_mappings"
     message = "WACS's reply holds no active mapping, so the DVM stays as it is. If there are some, the variable wacs_mappings does not fit the reply."
   }
   dvm_write "changed" {
     dvm           = dvm.asset_class
-    rows          = step.rows
+    rows          = body
     delete_others = true
   }
   log {
@@ -43,12 +43,12 @@ flow "mapping_sync" {
   }
 
   for_each {
-    in = [for row in step.rows : row if strlen(row.Attributes) > local.longest_value]
+    in = [for row in body : row if max(strlen(row.AssetClass), strlen(row.Attributes)) > local.longest_value]
     call "mail" {
       flow = flow.report
       params = {
-        what    = "has very many attributes"
-        problem = { code = "value_too_long", message = "Its Attributes have ${strlen(item.Attributes)} characters, which is over the limit of ${local.longest_value} of Oracle's lookup. They were stored whole." }
+        what    = "has a very long value"
+        problem = { code = "value_too_long", message = "Its AssetClass has ${strlen(item.AssetClass)} characters and its Attributes ${strlen(item.Attributes)}. Both were stored whole, but Oracle's lookup holds at most ${local.longest_value}." }
       }
     }
   }

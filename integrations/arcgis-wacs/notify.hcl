@@ -30,18 +30,14 @@ error_policy "unsent" {
   }
 }
 
-locals {
-  # Whose policy it is, and the subject of its mail. A class's flows have its row as their body.
-  failures = {
+error_policy "report" {
+  description = "Logs and mails any error. A class's flows have its row as their body."
+  for_each = {
     mapping_sync = "the mapping sync failed"
     assets_sync  = "the asset sync failed"
     class        = "failed"
+    row          = "is misconfigured, and was skipped"
   }
-}
-
-error_policy "report" {
-  for_each    = local.failures
-  description = "Logs and mails any error."
   retry {
     attempts = var.retry.attempts
     backoff  = var.retry.backoff
@@ -53,23 +49,10 @@ error_policy "report" {
     }
   }
   technical {
+    enabled = each.key != "row" # a server that is down is no fault of a row
     call {
       flow   = flow.report
       params = { problem = error, what = each.value }
-    }
-  }
-}
-
-error_policy "misconfigured" {
-  description = "Logs and mails what is wrong with a class's row. A server that is down is left to the caller."
-  retry {
-    attempts = var.retry.attempts
-    backoff  = var.retry.backoff
-  }
-  business {
-    call {
-      flow   = flow.report
-      params = { problem = error, what = "is misconfigured, and was skipped" }
     }
   }
 }
@@ -96,37 +79,32 @@ flow "report" {
 }
 
 flow "completed" {
-  description = "Logs and mails what a load of a class delivered, and the assets that it had to refuse."
+  description = "Logs and mails what the load that is the body has delivered, and the assets that it had to refuse."
   param "class" { type = string }
-  param "load" { type = string }
+  param "files" {}
 
+  map "records" { body = sum(param.files[*].records) }
   log {
-    message = "${param.class}: ${param.load} load delivered"
-    fields  = { records = sum(body.files[*].records), files = length(body.files), refused = body.refused }
+    message = "${param.class}: ${body.kind} load delivered"
+    fields  = { records = step.records, files = length(param.files), refused = body.refused }
   }
   call "completion" {
     flow = flow.notify
     params = {
       about   = "completion"
-      subject = "${param.class}: ${param.load} load complete"
-      lines = concat(
-        ["Records: ${sum(body.files[*].records)}", "Files: ${length(body.files)}"],
-        [for f in body.files : "  ${f.name}: ${f.records}"],
-      )
+      subject = "${param.class}: ${body.kind} load complete"
+      lines   = concat(["Records: ${step.records}", "Files: ${length(param.files)}"], [for f in param.files : "  ${f.name}: ${f.records}"])
     }
   }
-  switch {
-    case {
-      when = body.refused > 0
-      call "refusals" {
-        flow = flow.notify
-        params = {
-          about   = "error"
-          subject = "${param.class}: WACS cannot take ${body.refused} of its assets as they are"
-          lines   = concat(body.reasons, ["", "weir errors list shows them all."])
-        }
+  if {
+    when = body.refused > 0
+    call "refusals" {
+      flow = flow.notify
+      params = {
+        about   = "error"
+        subject = "${param.class}: WACS cannot take ${body.refused} of its assets as they are"
+        lines   = concat(body.reasons, ["", "weir errors list shows them all."])
       }
     }
-    default {}
   }
 }

@@ -1,20 +1,15 @@
 # No offset, page size or exceededTransferLimit is relied on: servers get each of them wrong.
 #
-# A pager is where the reading stands, and `by` says what comes next:
+# A pager is where the reading stands. It is null at the end, and else `by` says what comes next:
 #
 #   key     the rows after the last object id read, in order, for as long as the server gives such rows
 #   list    the object ids that remain, which are none if paging by key reached the end
 #   ids     those rows, a batch at a time; what a reply leaves out is asked for again
-#
-# A whole layer is then held to the server's own count.
 
-mapping "first_page" {
+mapping "pager" {
   description = "The pager for some object ids or, with null, for the whole layer."
   params      = ["layer", "ids"]
-  value = (
-    ids != null ? { by = "ids", ids = ids, size = var.batch_size } :
-    { by = layer.orders ? "key" : "list", size = var.page_size, read = 0, expected = layer.count }
-  )
+  value       = ids != null ? { by = "ids", ids = ids, size = var.batch_size } : { by = layer.orders ? "key" : "list", size = var.page_size }
 }
 
 flow "next_page" {
@@ -31,11 +26,7 @@ flow "next_page" {
       map {
         body = empty(step.page.oids) || !mapping::rises(concat(tolist(body.after), step.page.oids)) ? { pager = merge(body, { by = "list" }) } : {
           features = step.page.features
-          pager = merge(body, {
-            after = element(step.page.oids, -1)
-            size  = min(step.page.next_size, var.page_size)
-            read  = body.read + length(step.page.oids)
-          })
+          pager    = { by = "key", after = element(step.page.oids, -1), size = mapping::grown(step.page.size, var.page_size) }
         }
       }
     }
@@ -53,12 +44,11 @@ flow "next_page" {
           message = "it lists no objectIds"
         }
       }
-      map { body = { pager = merge(body, { by = "ids", ids = sort(distinct(step.listed.objectIds)), size = min(body.size, var.batch_size) }) } }
+      map { body = { pager = mapping::pager(param.layer, sort(distinct(step.listed.objectIds))) } }
     }
 
     case {
-      when = body.by == "ids" && !(empty(body.batch) && empty(body.ids))
-      map { body = empty(body.batch) ? merge(body, { batch = slice(body.ids, 0, body.size), ids = slice(body.ids, body.size) }) : body }
+      when = !empty(body.batch)
       call "page" {
         flow   = flow.query
         params = { layer = param.layer, ids = body.batch, size = body.size }
@@ -74,30 +64,14 @@ flow "next_page" {
           pager = merge(body, {
             # Only an empty reply shows that the rows asked for are no longer there.
             batch = setsubtract(body.batch, coalesce(step.page.oids, slice(body.batch, 0, step.page.size)))
-            size  = min(step.page.next_size, var.batch_size)
-            read  = try(body.read, 0) + length(step.page.oids)
+            size  = mapping::grown(step.page.size, var.batch_size)
           })
         }
       }
     }
 
-    case {
-      when = body.expected != null
-      call "count" {
-        flow   = flow.count
-        params = { layer = param.layer }
-      }
-      # Rows come and go during a load, so it is held to the lower of the counts before and after.
-      fail {
-        when    = body.read < min(body.expected, step.count)
-        code    = "incomplete_read"
-        message = "The server gave ${body.read} rows, but it counts ${step.count}. Nothing was delivered."
-      }
-      map { body = { pager = { done = true } } }
-    }
-
     default {
-      map { body = { pager = { done = true } } }
+      map { body = { pager = empty(body.ids) ? null : merge(body, { batch = slice(body.ids, 0, body.size), ids = slice(body.ids, body.size) }) } }
     }
   }
 }
@@ -123,6 +97,12 @@ mapping "shrunk" {
   value       = ceil(size / pow(4, attempt - 1))
 }
 
+mapping "grown" {
+  description = "After a page that came, the next may be a tenth larger."
+  params      = ["size", "most"]
+  value       = min(ceil(size * 1.1), most)
+}
+
 flow "query" {
   description = "Gives up to `size` features, as GeoJSON, and their object ids: those after one, or those among some."
   param "layer" {}
@@ -142,10 +122,9 @@ flow "query" {
         outSR          = var.wkid
         returnGeometry = true
       },
-      param.ids != null ? { objectIds = join(",", slice(param.ids, 0, mapping::shrunk(param.size, message.attempt))) } : {
-        orderByFields                 = "${param.layer.oid} ASC"
-        resultRecordCount             = param.layer.limits ? mapping::shrunk(param.size, message.attempt) : null
-      },
+      param.ids != null ?
+      { objectIds = join(",", slice(param.ids, 0, mapping::shrunk(param.size, message.attempt))) } :
+      { orderByFields = "${param.layer.oid} ASC", resultRecordCount = param.layer.limits ? mapping::shrunk(param.size, message.attempt) : null },
     )
     result = { features = response.body.features, size = mapping::shrunk(param.size, message.attempt) }
 
@@ -163,14 +142,7 @@ flow "query" {
   map "features" {
     body = param.layer.geojson ? body.features : [for f in body.features : { properties = f.attributes, geometry = mapping::from_esri(f.geometry) }]
   }
-  map {
-    body = {
-      features  = step.features
-      oids      = [for f in step.features : mapping::oid(f, param.layer)]
-      size      = body.size
-      next_size = body.size + ceil(body.size / 10)
-    }
-  }
+  map { body = { features = step.features, oids = [for f in step.features : mapping::oid(f, param.layer)], size = body.size } }
 }
 
 flow "count" {

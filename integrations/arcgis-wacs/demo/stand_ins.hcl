@@ -32,11 +32,6 @@ flow "generation" {
   map { body = step.edited == true ? 594112 : 594109 }
 }
 
-mapping "form" {
-  params = ["text"]
-  value  = { for pair in regexall("([^&=]+)=([^&]*)", text) : pair[0] => urldecode(pair[1]) }
-}
-
 flow "wacs_configuration" {
   receive {
     method          = "GET"
@@ -95,11 +90,11 @@ flow "arcgis_query" {
   receive {
     path            = "${local.service}/0/query"
     format          = "text"
-    id              = mapping::asked_for(mapping::form(body))
+    id              = mapping::asked_for(formdecode(body))
     allow_anonymous = true
   }
   call "now" { flow = flow.generation }
-  map "form" { body = mapping::form(body) }
+  map "form" { body = formdecode(body) }
   map "rows" {
     body = [
       for row in step.now == 594109 ? local.morning : local.evening : row
@@ -133,7 +128,7 @@ flow "arcgis_changes" {
   receive {
     path            = "${local.service}/extractChanges"
     format          = "text"
-    id              = "since ${jsondecode(mapping::form(body).layerServerGens)[0].serverGen}"
+    id              = "since ${jsondecode(formdecode(body).layerServerGens)[0].serverGen}"
     allow_anonymous = true
   }
   call "now" { flow = flow.generation }
@@ -141,7 +136,7 @@ flow "arcgis_changes" {
     format = "json"
     body = {
       layerServerGens = [{ id = 0, serverGen = step.now }]
-      edits           = jsondecode(mapping::form(body).layerServerGens)[0].serverGen < step.now ? [{ id = 0, objectIds = { adds = [5], updates = [2], deletes = [4] } }] : []
+      edits           = jsondecode(formdecode(body).layerServerGens)[0].serverGen < step.now ? [{ id = 0, objectIds = { adds = [5], updates = [2], deletes = [4] } }] : []
     }
   }
 }

@@ -9,28 +9,12 @@ bundle "it" {
   wacs        = connection.wacs
 }
 
-test "a reply with no mappings is an error" {
-  flow = bundle.it.flow.mapping_sync
-  mock {
-    connection = connection.wacs
-    body       = { items = [] }
-  }
-  expect {
-    error { code = "no_mappings" }
-  }
+locals {
+  arcgis = bundle.it.connection.arcgis["S1"]
 }
 
-test "a bad param stops the sync" {
-  for_each = {
-    Full_sync                           = "y"
-    Last_incremental_execution_datetime = "2024-13-01 00:00"
-    Max_records_per_file                = "-1"
-    AssetClasses_to_process             = " , "
-  }
-  flow   = bundle.it.flow.assets_sync
-  params = { (each.key) = each.value }
-  expect {
-    error { code = "bad_param" }
-    check = error.param == each.key
-  }
+mapping "lines" {
+  description = "The lines of a transfer's files."
+  params      = ["files"]
+  value       = [for text in compact(split("\n", join("", files[*].content))) : jsondecode(text)]
 }

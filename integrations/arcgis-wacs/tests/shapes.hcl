@@ -44,7 +44,7 @@ test "a shape" {
     body = {}
   }
   mock {
-    connection = bundle.it.connection.arcgis["S1"]
+    connection = local.arcgis
     body = {
       count     = 1
       objectIds = [7]

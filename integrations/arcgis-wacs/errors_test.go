@@ -1,4 +1,4 @@
-package arcgis_test
+package arcgiswacs_test
 
 import (
 	"fmt"

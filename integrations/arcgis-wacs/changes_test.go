@@ -1,4 +1,4 @@
-package arcgis_test
+package arcgiswacs_test
 
 import (
 	"fmt"
@@ -206,7 +206,7 @@ func TestMappingSync(t *testing.T) {
 		declarations: fmt.Sprintf("%s\nconnection \"http\" \"rest\" { url = %q }", toDir, wacs.URL),
 	})
 	s.run(store.RunComplete, mappingSync)
-	s.logged("inserted=1 updated=1 deleted=2", "PUMP", "2001 characters")
+	s.logged("inserted=1 updated=1 deleted=2", "PUMP", "its Attributes 2001")
 
 	reply = `{"mappings": []}`
 	s.run(store.RunFailed, mappingSync)

@@ -1,5 +1,5 @@
-// Package arcgis_test runs the arcgis-wacs bundle as jobs, against feature servers.
-package arcgis_test
+// Package arcgiswacs_test runs the arcgis-wacs bundle as jobs, against feature servers.
+package arcgiswacs_test
 
 import (
 	"bytes"
@@ -37,7 +37,7 @@ type row struct {
 // quirks are the ways in which a server departs from the simplest reading of the protocol.
 type quirks struct {
 	claims, cuts int    // maxRecordCount as advertised, and as applied
-	flag         string // where exceededTransferLimit goes: top, last, properties or never
+	flag         string // where exceededTransferLimit goes: top, last, properties, last properties or never
 	indent       bool
 	noGeoJSON    bool
 	noPaging     bool // resultRecordCount is an error 400
@@ -283,7 +283,7 @@ func (s *server) page(rows []row, geoJSON, more bool) []byte {
 			page.WriteString(part)
 		}
 	}
-	page.WriteString("]" + flag("last", `,"exceededTransferLimit":true`) + "}")
+	page.WriteString("]" + flag("last", `,"exceededTransferLimit":true`) + flag("last properties", `,"properties":{"exceededTransferLimit":true}`) + "}")
 	if !s.indent {
 		return page.Bytes()
 	}

@@ -1,6 +1,6 @@
 //go:build servers
 
-package arcgis_test
+package arcgiswacs_test
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ import (
 
 // koopModules installs Koop, once, where `make tools` puts programs.
 func koopModules(t *testing.T) string {
-	dir, err := filepath.Abs("../../../.tools/koop")
+	dir, err := filepath.Abs("../../.tools/koop")
 	must(t, err)
 	modules := filepath.Join(dir, "node_modules")
 	if _, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err == nil { // npm writes it last

@@ -1,4 +1,4 @@
-package arcgis_test
+package arcgiswacs_test
 
 import (
 	"fmt"
@@ -33,6 +33,7 @@ func TestEveryRowArrivesOnce(t *testing.T) {
 		"pages are cut below the advertised limit":  {quirks{claims: 5, cuts: 2}, setup{variables: "page_size = 5"}},
 		"the flag is under properties":              {quirks: quirks{claims: 5, flag: "properties"}},
 		"the flag follows the features":             {quirks: quirks{claims: 5, flag: "last"}},
+		"the flag is under properties that follow":  {quirks: quirks{claims: 5, flag: "last properties"}},
 		"there is never a flag":                     {quirks{claims: 4, flag: "never"}, setup{variables: "page_size = 4"}},
 		"the JSON is indented":                      {quirks: quirks{claims: 5, indent: true}},
 		"the layer's address has a query":           {quirks{claims: 5}, setup{rows: []string{`MAIN,"NAME,KIND",,` + layerPath + "/?f=pjson&a=b%20c,S1"}}},
