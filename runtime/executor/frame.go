@@ -63,6 +63,7 @@ type Frame struct {
 	headers *value.Object
 	tables  []pinnedTable // those of trip.pinned that this frame has read
 	scope   eval.Scope
+	spare   *Frame
 
 	lastMiss *miss
 }
@@ -104,17 +105,28 @@ func newFrame(ctx context.Context, edges *Edges, in Input) *Frame {
 
 // nested returns a frame that starts as this one, and stages into the same place.
 func (f *Frame) nested() *Frame {
-	inner := *f
-	inner.names, inner.results = slices.Clone(f.names), slices.Clone(f.results)
-	inner.trail, inner.tables = slices.Clone(f.trail), slices.Clip(f.tables)
-	inner.scope = eval.Scope{Env: &inner, OnPath: f.edges.OnPath}
-	return &inner
+	inner := f.spare
+	if inner == nil {
+		inner = new(Frame)
+	} else {
+		f.spare = nil
+	}
+	names, results, trail, scope, spare := inner.names, inner.results, inner.trail, inner.scope, inner.spare
+	*inner = *f
+	inner.names, inner.results = append(names[:0], f.names...), append(results[:0], f.results...)
+	inner.trail, inner.tables = append(trail[:0], f.trail...), slices.Clip(f.tables)
+	scope.Env, scope.OnPath = inner, f.edges.OnPath
+	inner.scope, inner.spare = scope, spare
+	return inner
 }
+
+// Release lets the next inner frame reuse the memory of one that is done with.
+func (f *Frame) Release(inner *Frame) { f.spare = inner }
 
 // isolated is nested, without the results of steps.
 func (f *Frame) isolated() *Frame {
 	inner := f.nested()
-	inner.results = nil
+	inner.results = inner.results[:0]
 	return inner
 }
 

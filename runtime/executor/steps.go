@@ -122,6 +122,7 @@ func (f *Frame) Extend(point *dsl.ExtensionPoint) (*Body, error) {
 	}
 	inner := f.isolated()
 	err := inner.Run(steps)
+	f.Release(inner)
 	return inner.body, err
 }
 

@@ -58,7 +58,9 @@ func (f *Frame) Take(inner *Frame) error {
 
 // Thread returns the frame for one thread of a job's loop. It stages apart from f.
 func (f *Frame) Thread(unit *work.Unit) *Frame {
-	thread := f.nested()
+	apart := *f
+	apart.spare = nil // threads start at once, and must leave f alone
+	thread := apart.nested()
 	thread.work, thread.staged = unit, &Staged{outer: f.staged}
 	return thread
 }

@@ -31,7 +31,7 @@ func withData(t testing.TB, url, text string) *site {
 
 // killAndResume runs a job, killing it at random moments after it has made
 // progress, until it is complete. It returns how often it was killed.
-func (s *site) killAndResume(random *rand.Rand, args ...string) (kills int) {
+func (s *site) killAndResume(random *rand.Rand, items int, args ...string) (kills int) {
 	ctx := s.t.Context()
 	progress := func() (done int, complete bool) {
 		runs := must(s.Store.Runs(ctx, store.RunFilter{}))
@@ -42,6 +42,7 @@ func (s *site) killAndResume(random *rand.Rand, args ...string) (kills int) {
 	}
 	for args = append([]string{"job", "run"}, args...); ; args = []string{"job", "resume", args[2]} {
 		before, _ := progress()
+		enough := min(before+1+random.IntN(items/6), items)
 		process := testserver.Start(s.t, command(s.t, s.dir, s.url, args...))
 		for waiting := true; waiting; {
 			select {
@@ -49,10 +50,10 @@ func (s *site) killAndResume(random *rand.Rand, args ...string) (kills int) {
 				waiting = false
 			case <-time.After(2 * time.Millisecond):
 				now, _ := progress()
-				waiting = now == before
+				waiting = now < enough
 			}
 		}
-		time.Sleep(time.Duration(random.IntN(25_000)) * time.Microsecond)
+		time.Sleep(time.Duration(random.IntN(10_000)) * time.Microsecond)
 		process.Kill()
 		if _, complete := progress(); complete {
 			return kills
@@ -78,7 +79,8 @@ func brokenAndUnbroken(t *testing.T, text string, fill func(*site), query string
 		if log, err := command(t, unbroken.dir, unbroken.url, append([]string{"job", "run"}, args...)...).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, log)
 		}
-		kills := broken.killAndResume(rand.New(rand.NewPCG(seed, 0)), args...)
+		a := must(unbroken.Store.Runs(t.Context(), store.RunFilter{}))[0]
+		kills := broken.killAndResume(rand.New(rand.NewPCG(seed, 0)), a.Done, args...)
 		if t.Log("kills", kills); kills < 3 {
 			t.Fatalf("the job was killed only %d times", kills)
 		}
@@ -95,7 +97,7 @@ func brokenAndUnbroken(t *testing.T, text string, fill func(*site), query string
 			}
 		}
 		equal(t, broken.query(query), unbroken.query(query))
-		a, b := must(unbroken.Store.Runs(t.Context(), store.RunFilter{}))[0], must(broken.Store.Runs(t.Context(), store.RunFilter{}))[0]
+		b := must(broken.Store.Runs(t.Context(), store.RunFilter{}))[0]
 		equal(t, []int{b.Number, b.Done, b.Failed}, []int{1, a.Done, a.Failed})
 		equal(t, a.Failed > 0 && len(want) > 3, true)
 	})
@@ -136,7 +138,7 @@ extension "row" {
 	brokenAndUnbroken(t, text, func(s *site) {
 		s.numbers("6000")
 		s.exec("create table extracted (id integer)")
-	}, "select count(*), count(distinct id), sum(id) from extracted",
+	}, "select count(*) as n, count(distinct id), sum(id) from extracted",
 		"F1-PDBEX", "--param", "threads=4", "--param", "commit_every=25", "--param", "max_errors=12", "--param", "business_date=2026-01-02")
 }
 
@@ -150,7 +152,7 @@ func TestAnUploadSurvivesKills(t *testing.T) {
 			}
 			put(s.dir, fmt.Sprintf("files/%02d.csv", file), content)
 		}
-	}, "select count(*), count(distinct id), sum(id) from loaded", "F1-PDUPL", "--param", "threads=2", "--param", "max_errors=1")
+	}, "select count(*) as n, count(distinct id), sum(id) from loaded", "F1-PDUPL", "--param", "threads=2", "--param", "max_errors=1")
 }
 
 func TestALoopGoesOnFromItsCheckpointWhenTheDatabaseCutsIt(t *testing.T) {

@@ -3,7 +3,6 @@ package job
 import (
 	"fmt"
 	"iter"
-	"sync"
 	"sync/atomic"
 
 	"github.com/weirflow/weir/dsl/block"
@@ -22,8 +21,6 @@ const (
 	maxListed = 100
 	// MaxCollected is the most results that one thread of a loop may collect.
 	MaxCollected = 100_000
-	// turnsPerWave, for each thread, is how many turns run before their work is kept.
-	turnsPerWave = 16
 )
 
 // Item is what one turn of a loop works on.
@@ -197,11 +194,19 @@ func (l *Loop) play(f *executor.Frame, t *turn) {
 		}
 		t.err = failure
 	}
-	if !unit.Undo(f.Context()) && !f.Interrupted(t.err) {
-		lost := *value.AsError(t.err)
-		lost.Class, lost.Attempts = value.Technical, max(lost.Attempts, 1)
-		t.err = &lost
+	if !unit.Undo(f.Context()) {
+		t.err = lost(f, t.err)
 	}
+}
+
+// lost is the error of a part of the work that could not be undone alone. No loop goes on after it.
+func lost(f *executor.Frame, err error) error {
+	if f.Interrupted(err) {
+		return err
+	}
+	failure := final(err)
+	failure.Class = value.Technical
+	return failure
 }
 
 func (l *Loop) steps(t *turn) (err error) {
@@ -260,90 +265,6 @@ func (l *Loop) Run(f *executor.Frame, step any) (*executor.Body, error) {
 func Checkpoints(f *executor.Frame, step any) bool {
 	run, inJob := f.Job().(*attempt)
 	return inJob && run.isAt(step)
-}
-
-// RunInline runs the loop as a part of the work around it.
-func (l *Loop) RunInline(f *executor.Frame) (*executor.Body, error) {
-	var count tally
-	started, err := l.inline(f, &count)
-	if err == nil && l.Effects&block.Holds != 0 {
-		err = f.Work().Flush(f.Context())
-	}
-	if err == nil {
-		return l.result(&count), nil
-	}
-	if !started || f.Interrupted(err) {
-		return nil, err
-	}
-	return nil, final(err)
-}
-
-func (l *Loop) inline(f *executor.Frame, count *tally) (started bool, err error) {
-	size := 1
-	// Turns that share a transaction, a file or a state take their turns.
-	if l.Threads > 1 && l.Effects&(block.Holds|block.Remembers) == 0 && !f.Mocked() {
-		size = l.Threads * turnsPerWave
-		defer f.Share()()
-	}
-	wave := make([]*turn, 0, size)
-	finish := func() error {
-		l.playAll(f, wave)
-		for _, t := range wave {
-			if _, err := l.keep(f, t, count); err != nil {
-				return err
-			}
-			if renamer, ok := l.Source.(Renamer); ok {
-				if _, err := renamer.Rename(t.frame, t.Item, t.failed()); err != nil {
-					return err
-				}
-			}
-		}
-		wave = wave[:0]
-		return Stopped(f)
-	}
-	for t, err := range l.turns(nil, nil, 0, 1, 1) {
-		if err != nil {
-			return started, err
-		}
-		if started, wave = true, append(wave, t); len(wave) == size {
-			if err := finish(); err != nil {
-				return true, err
-			}
-		}
-	}
-	return started, finish()
-}
-
-func (t *turn) failed() bool { return t.err != nil && !executor.IsDrop(t.err) }
-
-func (l *Loop) playAll(f *executor.Frame, wave []*turn) {
-	if len(wave) == 1 {
-		l.play(f, wave[0])
-		return
-	}
-	var next atomic.Int64
-	var stop atomic.Bool
-	var threads sync.WaitGroup
-	for range min(l.Threads, len(wave)) {
-		threads.Go(func() {
-			// Turns start in order, so keep stops at a failed one before it comes to any that never ran.
-			for !stop.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(wave) {
-					return
-				}
-				t := wave[i]
-				thread := f.Thread(nil)
-				if bug := guarded(f, func() error { l.play(thread, t); return nil }); bug != nil {
-					t.err = bug
-				}
-				if t.failed() && (!l.apart() || value.AsError(t.err).Class != value.Business) {
-					stop.Store(true)
-				}
-			}
-		})
-	}
-	threads.Wait()
 }
 
 // Stopped is the interruption of a run whose context has ended, or nil.

@@ -132,6 +132,7 @@ func (t *thread) work(threads int, stop *atomic.Bool) error {
 				return err
 			}
 		}
+		t.frame.Release(next.frame)
 		switch {
 		case !tooMany:
 			last = next
