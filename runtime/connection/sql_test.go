@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,6 +71,20 @@ func begin(t testing.TB, db *sqldb.DB) *sqldb.Tx {
 	return tx
 }
 
+var savepoints atomic.Int64
+
+// undoable runs do, and takes back what it did if it fails.
+func undoable(t testing.TB, tx *sqldb.Tx, do func() error) error {
+	name := fmt.Sprint("s", savepoints.Add(1))
+	set, _ := sqldb.SavepointStatements(name)
+	_, err := tx.Exec(t.Context(), set, nil)
+	noError(t, err)
+	if err = do(); err != nil {
+		noError(t, tx.RollbackTo(t.Context(), name))
+	}
+	return err
+}
+
 const (
 	insertID = "insert into t (id) values (:a)"
 	allIDs   = "select id from t order by id"
@@ -120,10 +135,10 @@ var sqlRules = map[string]func(*testing.T, *sqldb.DB){
 				return err
 			}
 		}
-		noError(t, tx.Savepoint(ctx, func() error {
+		noError(t, undoable(t, tx, func() error {
 			noError(t, insert(1)())
-			wantError(t, tx.Savepoint(ctx, insert(2, 1)), value.Business, sqldb.Constraint, "")
-			return tx.Savepoint(ctx, insert(3))
+			wantError(t, undoable(t, tx, insert(2, 1)), value.Business, sqldb.Constraint, "")
+			return undoable(t, tx, insert(3))
 		}))
 		noError(t, tx.Commit(ctx))
 		wantRows(t, db, "1 3", allIDs)
@@ -136,7 +151,7 @@ var sqlRules = map[string]func(*testing.T, *sqldb.DB){
 		}
 		for _, bad := range []sqldb.Execution{batch[0], {Statement: insert}, {Statement: statement(t, "nonsense")}} {
 			var counts []int64
-			err := tx.Savepoint(t.Context(), func() (err error) {
+			err := undoable(t, tx, func() (err error) {
 				counts, err = tx.Batch(t.Context(), []sqldb.Execution{batch[0], batch[1], bad, batch[2]})
 				return err
 			})
@@ -186,7 +201,7 @@ var sqlRules = map[string]func(*testing.T, *sqldb.DB){
 		noError(t, errors.Join(execute(t, db, create), execute(t, db, create)))
 		noError(t, execute(t, db, "insert into p (id, at) values (3, '2027-01-01T10:00:00'), (1, null), (4, null), (2, null)"))
 		inner := statement(t, `select id as "Key", at from p where id < :a; -- the user's`)
-		page := fmt.Sprintf("select * from %s where %s > :b order by %[2]s %s", d.Subquery(inner, "q"), d.Quote("Key"), d.Limit(2))
+		page := fmt.Sprintf("select * from %s where %s > :b order by %[2]s limit 2", d.Subquery(inner, "q"), d.Quote("Key"))
 		wantRows(t, db, `2 <nil> 3 "2027-01-01T10:00:00"`, page, value.Int(9), value.Int(1))
 	},
 }
@@ -233,4 +248,20 @@ func TestSQLiteKeepsTextAsStored(t *testing.T) {
 	wantRows(t, db, `"2028-01-02T03:04:05-05:00" <nil> <nil> "2027-01-31 14:30:00" "12345678901234567890123.10" "00ff"`,
 		"select * from v order by at desc")
 	wantError(t, execute(t, db, "delete from v where amount = ? or at = :a", nil), value.Technical, sqldb.Failed, "binds have names")
+}
+
+func TestSQLiteComparesNumbersAsNumbers(t *testing.T) {
+	db := database(t, &SQL{URL: "sqlite:" + filepath.Join(t.TempDir(), "test.db")})
+	noError(t, execute(t, db, "create table v (id integer, amount text, note text)"))
+	noError(t, execute(t, db, "insert into v values (1, '88.15', '007'), (2, '100.50', '7'), (3, '1290.00', null)"))
+	for where, want := range map[string]string{
+		"amount > :a": "2 3", ":a>=amount": "1", "amount <= /* > */ :b": "1 2", "amount * 1 >= :b": "2 3",
+		"amount = :b": "2", ":b <> amount": "1 3", "amount * 1 != :b": "1 3",
+		"amount between :a and :b": "2", ":b not between amount and 2000": "3",
+		"note = :c": "2", "note < :d": "1", "amount = :b || '0'": "2",
+	} {
+		wantRows(t, db, want, "select id from v where "+where, value.Int(100), value.Number("100.5"), value.Int(7), value.Text("1"))
+	}
+	noError(t, execute(t, db, `update v set amount = :a, "note" = :a where amount < :a`, value.Number("99.10")))
+	wantRows(t, db, `"99.10" "99.10"`, "select amount, note from v where id = 1")
 }

@@ -25,6 +25,9 @@ func (l *Loop) RunInline(f *executor.Frame) (*executor.Body, error) {
 		err = f.Work().Flush(f.Context())
 	}
 	if err == nil {
+		if unit := f.Work(); unit != nil && l.OfFile {
+			unit.Records += count.Done
+		}
 		return l.result(&count), nil
 	}
 	if !started || f.Interrupted(err) {
@@ -43,10 +46,14 @@ func (l *Loop) inline(f *executor.Frame, count *tally) (started bool, err error)
 		size, run = l.Threads*turnsPerWave, l.atOnce
 		defer f.Share()()
 	}
+	job, inJob := f.Job().(*attempt)
 	var wave []*turn
 	for t, err := range l.turns(nil, nil, 0, 1, 1) {
 		if err != nil {
 			return started, err
+		}
+		if inJob && l.OfFile {
+			job.progress.Records.Add(1)
 		}
 		if started, wave = true, append(wave, t); len(wave) < size {
 			continue

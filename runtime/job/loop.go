@@ -58,6 +58,8 @@ type Loop struct {
 	Format  format.Format
 	Steps   *block.Steps
 	Collect *eval.Expr
+	// OfFile is set if the items are a file's records.
+	OfFile bool
 	// CommitEvery is 0 to commit by the clock.
 	Threads, CommitEvery, MaxErrors int
 	Traits

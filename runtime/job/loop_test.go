@@ -157,6 +157,7 @@ flow "extract" {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	})
+	contains(t, s.run(store.RunFailed, "extract.count", "threads=17").Error, "17 threads need 34 sessions")
 	for rows, words := range map[string]string{"('a', 1), ('a', 1)": "two rows have name=a id=1", "('a', 1), (null, 2)": "is null in 1 of"} {
 		s.exec("delete from t", "insert into t values "+rows)
 		contains(t, s.run(store.RunFailed, "extract.count", "threads=1").Error, "bad_key", words)
@@ -199,12 +200,59 @@ func TestAFileCommitsAsAWholeAndIsRenamedByItsOutcome(t *testing.T) {
 		contains(t, run.Error, "file_rejected: 2 of the files")
 		equal(t, s.query("select id from loaded order by id"), "1 2 7")
 		equal(t, slices.Sorted(maps.Keys(s.files())), []string{"a.gz.1.done", "b.gz.1.error", "c.gz.1.error", "d.gz.1.done"})
+		var listed []string
+		for _, file := range must(s.Store.RunFiles(t.Context(), run.ID)) {
+			listed = append(listed, fmt.Sprint(file.Name, " ", file.Records))
+		}
+		equal(t, listed, []string{"a.gz.1.done 2", "b.gz.1.error 0", "c.gz.1.error 0", "d.gz.1.done 1"})
 		failures := s.failures(run)
 		equal(t, len(failures), 4)
 		for i, place := range []string{"a.gz line 3: ", "b.gz line 3: ", "b.gz line 4: ", "c.gz: "} {
 			contains(t, failures[i], place)
 		}
 	})
+}
+
+func TestBadRecordsInALongFileLeaveAllTheOthers(t *testing.T) {
+	each(t, uploadFiles, func(t *testing.T, s *site) {
+		s.exec("create table loaded (id integer primary key)")
+		lines := []string{"id"}
+		for id := 1; id <= 1000; id++ {
+			lines = append(lines, fmt.Sprint(id))
+		}
+		lines[250], lines[251], lines[1000] = "x", "1", "999" // the ends of waves
+		put(s.dir, "files/a.csv", strings.Join(lines, "\n"))
+		failures := s.failures(s.run(store.RunComplete, "F1-PDUPL", "max_errors=3"))
+		equal(t, s.query("select count(*), sum(id) from loaded"), fmt.Sprint("997,", 500500-250-251-1000))
+		equal(t, len(failures), 3)
+		contains(t, strings.Join(failures, " "), "a.csv line 251: ", "a.csv line 252: ", "a.csv line 1001: ")
+	})
+}
+
+func TestEachFileOpensOnceAndKeepsItsColumns(t *testing.T) {
+	s := newSite(t, `
+format "csv" "marked" { bom = true }
+flow "f" {
+  for_each = { rolled = 2, shared = null }
+  output "o" {
+    format      = format.marked
+    name        = each.value == null ? "all" : "${file.number}"
+    max_records = each.value
+  }
+  for_each {
+    in      = [{ a = 1, b = 2 }, { b = 4, a = 3 }, { a = 5, b = 6 }]
+    threads = each.value == null ? 2 : 1
+    write { output = output.o }
+  }
+  transfer {
+    output     = output.o
+    connection = connection.files
+  }
+}`)
+	s.run(store.RunComplete, "f.rolled")
+	s.run(store.RunComplete, "f.shared")
+	const opening = "\uFEFFa,b\n"
+	equal(t, s.files(), map[string]string{"1": opening + "1,2\n3,4\n", "2": opening + "5,6\n", "all": opening + "1,2\n3,4\n5,6\n"})
 }
 
 func TestAFileThatChangedIsNotResumed(t *testing.T) {

@@ -53,8 +53,9 @@ type Request struct {
 	claim *store.StateWrite
 }
 
-// Progress is how far a run has come. Total counts the items of its present loop, or is 0.
-type Progress struct{ Run, Turns, Total, Failed atomic.Int64 }
+// Progress is how far a run has come. Total counts the items of its present loop, or
+// is 0. Records counts those read from files inside its turns.
+type Progress struct{ Run, Turns, Total, Records, Failed atomic.Int64 }
 
 // ErrRunning says that the job has a run under way.
 var ErrRunning = errors.New("is already running")

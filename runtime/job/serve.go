@@ -117,13 +117,17 @@ func (r *Runner) startOrResume(ctx context.Context, request Request) (*store.Run
 	return run, err
 }
 
-// Serve runs the site's jobs as they fall due, until ctx ends. A run that this
-// stops is resumed when weir next serves the site.
+// IsServed reports whether Serve starts runs of a flow.
+func IsServed(plan *dsl.Plan, flow *dsl.Flow) bool {
+	return IsJob(flow) && (flow.Trigger != nil || targets(plan, "start")[flow])
+}
+
+// Serve runs the site's jobs as they fall due, unless they are paused, until ctx
+// ends. A run that this stops is resumed when weir next serves the site.
 func (r *Runner) Serve(ctx context.Context) error {
 	var jobs sync.WaitGroup
-	started := targets(r.Plan, "start")
-	for _, flow := range Jobs(r.Plan) {
-		if flow.Trigger != nil || started[flow] {
+	for _, flow := range r.Plan.Flows {
+		if IsServed(r.Plan, flow) {
 			jobs.Go(func() { r.serve(ctx, flow) })
 		}
 	}
@@ -161,6 +165,9 @@ func (r *Runner) serve(ctx context.Context, flow *dsl.Flow) {
 // Due makes one run of a job, if any is due: one that was interrupted, one that
 // a start step asked for, or one that its schedule calls for.
 func (r *Runner) Due(ctx context.Context, flow *dsl.Flow) (*store.Run, error) {
+	if paused, err := r.paused(ctx, flow); paused || err != nil {
+		return nil, err
+	}
 	if run, err := r.interrupted(ctx, flow); run != nil || err != nil {
 		return run, err
 	}
@@ -177,6 +184,12 @@ func (r *Runner) Due(ctx context.Context, flow *dsl.Flow) (*store.Run, error) {
 		}
 		return r.startOrResume(ctx, Request{Flow: flow, By: bySchedule, claim: due})
 	})
+}
+
+func (r *Runner) paused(ctx context.Context, flow *dsl.Flow) (bool, error) {
+	pauses, err := r.Store.Pauses(ctx)
+	_, paused := pauses[flow.Path]
+	return paused, err
 }
 
 // ByHand begins Request.By for a run that only an operator resumes.

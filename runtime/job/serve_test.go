@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -58,6 +60,15 @@ func TestSchedulesAcrossDaylightSavingAndDowntime(t *testing.T) {
 	equal(t, s.fired("at.often", "2026-11-05T12:10:00Z", 10*time.Minute, 3), []string{"12:10", "12:30"})
 	s.fired("at.strict", "2026-11-01T00:00:00Z", 0, 1)
 	equal(t, s.fired("at.strict", "2026-11-05T12:10:00Z", 10*time.Minute, 3), []string{"12:30"})
+}
+
+func TestAPausedScheduleWaitsAndThenCatchesUp(t *testing.T) {
+	s := newSite(t, scheduled)
+	s.fired("at.often", "2026-01-01T00:10:00Z", 0, 1)
+	must(s.Store.Pause(t.Context(), "at.often", "test"))
+	equal(t, s.fired("at.often", "2026-01-01T00:30:00Z", 30*time.Minute, 3), nil)
+	must(s.Store.Resume(t.Context(), "at.often", "test"))
+	equal(t, s.fired("at.often", "2026-01-01T01:40:00Z", 10*time.Minute, 3), []string{"01:40", "02:00"})
 }
 
 func TestReplicasMakeOneRunOfATime(t *testing.T) {
@@ -192,6 +203,8 @@ flow "w" {
 			put(s.dir, "files/"+name+".ok", "")
 		}
 	}
+	put(s.dir, "files/d.txt.ok", "") // left by an earlier file of that name
+	must(0, os.Chtimes(filepath.Join(s.dir, "files", "d.txt.ok"), time.Time{}, time.Now().Add(-time.Hour)))
 	serveUntil := func(runs int) {
 		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 		var serving sync.WaitGroup

@@ -121,6 +121,7 @@ func (t *thread) work(threads int, stop *atomic.Bool) error {
 			t.unit.Restart = value.AsError(err).Attempts == 0
 			return err
 		}
+		t.unit.Records = 0
 		l.play(t.frame, next)
 		tooMany, failure := l.keep(t.frame, next, &t.count)
 		if failure != nil && !tooMany {
@@ -128,7 +129,7 @@ func (t *thread) work(threads int, stop *atomic.Bool) error {
 		}
 		var rename *Rename
 		if renames {
-			if rename, err = renamer.Rename(next.frame, next.Item, next.failed()); err != nil {
+			if rename, err = t.dispose(renamer, next); err != nil {
 				return err
 			}
 		}
@@ -157,6 +158,20 @@ func (t *thread) work(threads int, stop *atomic.Bool) error {
 	}
 	t.finished = true
 	return t.checkpoint(last, nil)
+}
+
+// dispose gives the rename of a turn's file, and lists the file with the run under its new name.
+func (t *thread) dispose(renamer Renamer, played *turn) (*Rename, error) {
+	rename, err := renamer.Rename(played.frame, played.Item, played.failed())
+	if rename == nil || err != nil {
+		return nil, err
+	}
+	file := work.Delivered{Connection: rename.Connection, Name: rename.To, Size: rename.File.Size}
+	if !played.failed() {
+		file.Records = t.unit.Records
+	}
+	t.unit.Delivered = append(t.unit.Delivered, file)
+	return rename, nil
 }
 
 // fail lets go of a failed thread's locks, for which others may be waiting. A

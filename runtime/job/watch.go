@@ -36,6 +36,9 @@ func versionOf(file files.Info) string { return fmt.Sprint(file.Size, " ", file.
 
 // next makes the run of one complete file, if there is any.
 func (w *watcher) next(ctx context.Context) (*store.Run, error) {
+	if paused, err := w.paused(ctx, w.flow); paused || err != nil {
+		return nil, err
+	}
 	if now := w.Edges.World.Now(); len(w.ready) == 0 && now.Sub(w.looked) >= trigger.WatchOf(w.flow).Every {
 		w.looked = now
 		if err := w.look(ctx); err != nil {
@@ -71,7 +74,8 @@ func (w *watcher) look(ctx context.Context) error {
 			before = sighting{versionOf(file), w.looked}
 		}
 		seen[file.Name] = before
-		_, marked := slices.BinarySearchFunc(markers, file.Name+watch.Marker, func(m files.Info, name string) int { return strings.Compare(m.Name, name) })
+		i, marked := slices.BinarySearchFunc(markers, file.Name+watch.Marker, func(m files.Info, name string) int { return strings.Compare(m.Name, name) })
+		marked = marked && !markers[i].Modified.Before(file.Modified) // an older one was left by an earlier file of this name
 		if w.looked.Sub(before.since) >= watch.Settle && (marked || watch.Marker == "") {
 			w.ready = append(w.ready, file)
 		}

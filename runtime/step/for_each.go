@@ -114,7 +114,7 @@ func (s *ForEach) Run(f *executor.Frame) (_ *executor.Body, err error) {
 			return loop.RunInline(f) // with no key, there is no telling where to go on
 		}
 	case s.Records != nil:
-		loop.Format = recordFormat(s.Records.Format)
+		loop.Format, loop.OfFile = recordFormat(s.Records.Format), true
 		loop.Source, err = s.Records.open(f)
 	case s.Files != nil:
 		loop.Source, err = s.Files.open(f, job.Checkpoints(f, s))

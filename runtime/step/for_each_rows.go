@@ -120,6 +120,10 @@ func (s rowSource) ask(format string, args ...any) (answer []value.List, err err
 
 // Deal gives shares of two keys: rows come after the first, up to the second. Null is no bound.
 func (s rowSource) Deal(threads int) (shares value.List, total int, err error) {
+	// With fewer, the readers could hold every session while they wait for one to write with.
+	if most := s.database.MaxConnections; threads > 1 && 2*threads > most {
+		return nil, 0, value.Errorf(value.BadArgument, "%d threads need %d sessions, and the connection %s has max_connections = %d", threads, 2*threads, s.database.Address(), most)
+	}
 	columns := s.columns()
 	asked := fmt.Sprintf("count(*) AS total, count(CASE WHEN %s IS NULL THEN 1 END) AS keyless", strings.Join(columns, " IS NULL OR "))
 	if s.Split == "range" {

@@ -29,7 +29,7 @@ type Watch struct {
 	Glob       string           `weir:"glob,required" help:"The files to take, such as in/*.csv."`
 	Every      time.Duration    `weir:"every" default:"10s" help:"How often to look."`
 	Settle     time.Duration    `weir:"settle" default:"10s" help:"How long a file's size and time must stay the same before it counts as complete."`
-	Marker     string           `weir:"marker" help:"A suffix, such as .ok. A file is then complete only once a file of its name with that suffix is beside it."`
+	Marker     string           `weir:"marker" help:"A suffix, such as .ok. A file is then complete only once a file of its name with that suffix is beside it, and is no older."`
 	Done       *eval.Expr       `weir:"done" help:"The file's new name once its run is complete. By default it stays, and is not taken again unless it changes."`
 }
 

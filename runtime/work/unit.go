@@ -32,6 +32,8 @@ type Unit struct {
 	Item Blamer
 	// Statements counts the statements that have joined a transaction.
 	Statements int
+	// Records counts those that loops have taken from files since it was last cleared.
+	Records int
 
 	tx        *transaction
 	series    map[string]*Series

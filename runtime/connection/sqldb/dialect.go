@@ -24,27 +24,11 @@ func (Dialect) Subquery(s *Statement, alias string) string {
 	return "(\n" + s.text + "\n) " + alias
 }
 
-// Limit is the clause, after ORDER BY, that keeps the first n rows.
-func (d Dialect) Limit(n int) string {
-	if d == SQLite {
-		return fmt.Sprintf("LIMIT %d", n)
-	}
-	return fmt.Sprintf("FETCH FIRST %d ROWS ONLY", n)
-}
-
 // TextType is the column type for text of at most size bytes, up to 4000. Oracle
 // stores empty text as null.
 func (d Dialect) TextType(size int) string {
 	if d == Oracle {
 		return fmt.Sprintf("VARCHAR2(%d)", size)
-	}
-	return "TEXT"
-}
-
-// LongTextType is the column type for text of any length, which cannot be a key.
-func (d Dialect) LongTextType() string {
-	if d == Oracle {
-		return "CLOB"
 	}
 	return "TEXT"
 }

@@ -32,6 +32,8 @@ type driverStmt interface {
 
 // flavour is what differs between the two.
 type flavour interface {
+	// adapt gives the statement to run with these values of its binds.
+	adapt(s *Statement, values []value.Value) (*Statement, error)
 	// text is the statement in the database's own terms, with a placeholder for each use of a bind.
 	text(s *Statement, query bool) (string, error)
 	argument(v value.Value) (driver.Value, error)
@@ -124,6 +126,9 @@ func (d *driverSession) prepare(c *link.Call, s *Statement, query bool) (driverS
 func (d *driverSession) run(c *link.Call, e Execution, query bool, do func(driverStmt, []driver.NamedValue) error) error {
 	values, err := e.Statement.arguments(nil, e.Binds)
 	if err != nil {
+		return err
+	}
+	if e.Statement, err = d.adapt(e.Statement, values); err != nil {
 		return err
 	}
 	args := make([]driver.NamedValue, len(e.Statement.uses))

@@ -73,6 +73,8 @@ func (oracleFlavour) text(s *Statement, _ bool) (string, error) {
 	return text, nil
 }
 
+func (oracleFlavour) adapt(s *Statement, _ []value.Value) (*Statement, error) { return s, nil }
+
 func (oracleFlavour) argument(v value.Value) (driver.Value, error) {
 	switch v := v.(type) {
 	case nil:

@@ -23,7 +23,10 @@ import (
 // wait for a lock is short because nothing can interrupt it; attempt repeats it.
 const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(50)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(on)"
 
-type sqliteFlavour struct{ conn sqliteDescriber }
+type sqliteFlavour struct {
+	conn     sqliteDescriber
+	compared map[string][]comparison // by statement
+}
 
 type sqliteDescriber interface {
 	ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
@@ -47,7 +50,7 @@ func dialSQLite(c *link.Call, dir, path, seed string) (session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return newDriverSession(conn, sqliteFlavour{conn.(sqliteDescriber)}), nil
+	return newDriverSession(conn, sqliteFlavour{conn.(sqliteDescriber), map[string][]comparison{}}), nil
 }
 
 // seedSQLite runs a script if the database holds nothing. Should another process

@@ -1,24 +1,21 @@
 package sqldb
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
-	"strconv"
 
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/connection/link"
 )
 
 // Tx is a transaction, for one goroutine at a time. On every database, a failed
-// statement spoils it: nothing more runs and it cannot commit, unless the
-// statement ran inside Savepoint.
+// statement spoils it: nothing more runs and it cannot commit, until
+// RollbackTo undoes it.
 type Tx struct {
 	db      *DB
 	session session // nil once it has ended
 	spoiled error
-	depth   int
 }
 
 // Begin starts a transaction, which the caller must end with Commit or Rollback.
@@ -79,34 +76,6 @@ func (tx *Tx) with(ctx context.Context, do func(*link.Call, session) error) erro
 	return err
 }
 
-// Savepoint runs do. If that fails, what it did is undone, its error is returned,
-// and the transaction goes on, unless the session was lost: see Err. Savepoints nest.
-func (tx *Tx) Savepoint(ctx context.Context, do func() error) error {
-	if err := tx.Err(); err != nil {
-		return err
-	}
-	tx.depth++
-	defer func() { tx.depth-- }()
-	name := "SAVEPOINT weir_" + strconv.Itoa(tx.depth)
-	if err := tx.control(ctx, name); err != nil {
-		return err
-	}
-	failure := do()
-	if failure == nil {
-		failure = tx.Err()
-	}
-	if tx.session == nil {
-		return failure
-	}
-	if failure != nil && tx.control(ctx, "ROLLBACK TO "+name) != nil {
-		return failure
-	}
-	if tx.db.dialect == Oracle { // it has no RELEASE, and reuses the name
-		return failure
-	}
-	return cmp.Or(failure, tx.control(ctx, "RELEASE "+name))
-}
-
 // SavepointStatements set and release a savepoint, so that a Batch can carry them.
 func SavepointStatements(name string) (set, release *Statement) {
 	return &Statement{text: "SAVEPOINT " + name}, &Statement{text: "RELEASE SAVEPOINT " + name}
@@ -117,14 +86,9 @@ func (tx *Tx) RollbackTo(ctx context.Context, name string) error {
 	if tx.session == nil {
 		return tx.Err()
 	}
-	return tx.control(ctx, "ROLLBACK TO SAVEPOINT "+name)
-}
-
-// control runs a statement of weir's own, whose outcome decides whether the transaction is sound.
-func (tx *Tx) control(ctx context.Context, text string) error {
 	c := tx.db.link.Continue(ctx)
 	defer c.End()
-	_, err := tx.session.exec(c, []Execution{{Statement: &Statement{text: text}}})
+	_, err := tx.session.exec(c, []Execution{{Statement: &Statement{text: "ROLLBACK TO SAVEPOINT " + name}}})
 	tx.spoiled = c.Fail("use a savepoint", err)
 	return tx.spoiled
 }
