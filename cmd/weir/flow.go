@@ -16,13 +16,13 @@ var _ = register(func(a *app) *cobra.Command {
 		a.operate(&cobra.Command{Use: "list", Short: "List the flows, and which are paused", Args: operands(0, 0)}, listFlows),
 		a.operate(&cobra.Command{
 			Use: "pause FLOW...", Args: operands(1, -1), ValidArgsFunction: a.completeFirst(flowNames),
-			Short: "Stop flows from consuming",
-			Long:  "Stop flows from consuming, on every replica and across restarts, within a few seconds.\nThe messages under way finish, and the others wait in their queue.",
+			Short: "Stop flows from consuming, and schedules and watches from starting runs",
+			Long:  "Stop flows from consuming, and schedules and watches from starting runs.\nIt holds on every replica and across restarts, within a few seconds.\nWhat is under way finishes. Other messages and files wait.",
 		}, func(ctx context.Context, o *operation, names []string) error {
 			return o.switchFlows(ctx, names, true)
 		}),
 		a.operate(&cobra.Command{
-			Use: "resume FLOW...", Short: "Let paused flows consume again", Args: operands(1, -1), ValidArgsFunction: a.completeFirst(flowNames),
+			Use: "resume FLOW...", Short: "Let paused flows go on", Args: operands(1, -1), ValidArgsFunction: a.completeFirst(flowNames),
 		}, func(ctx context.Context, o *operation, names []string) error {
 			return o.switchFlows(ctx, names, false)
 		}),

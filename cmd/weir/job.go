@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -109,7 +108,7 @@ func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, begin fun
 	return a.withJob(ctx, online, args, func(h *host.Host, flow *dsl.Flow) (err error) {
 		request, jobs := l.request, h.Jobs()
 		request.Flow, request.Progress = flow, new(job.Progress)
-		request.By = job.ByHand + cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), "unknown")
+		request.By = job.ByHand + operator()
 		if request.Params, err = job.ParseParams(flow, l.params); err != nil {
 			return err
 		}
@@ -171,6 +170,9 @@ func progressLine(p *job.Progress, elapsed time.Duration) string {
 	if total > 0 {
 		filled := int(min(turns, total) * width / total)
 		line = fmt.Sprintf("%s%s %d/%d", strings.Repeat("█", filled), strings.Repeat("░", width-filled), turns, total)
+	}
+	if records := p.Records.Load(); records > 0 {
+		line += ", " + count(records, "record")
 	}
 	if failed := p.Failed.Load(); failed > 0 {
 		line += fmt.Sprintf(", %d failed", failed)

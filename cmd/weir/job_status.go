@@ -38,6 +38,7 @@ type runJSON struct {
 	Error     string    `json:"error,omitempty"`
 
 	Next     time.Time          `json:"next,omitzero"`
+	Paused   bool               `json:"paused,omitempty"`
 	Params   json.RawMessage    `json:"params,omitempty"`
 	Files    []store.RunFile    `json:"files,omitempty"`
 	Failures []store.RunFailure `json:"failures,omitempty"`
@@ -82,12 +83,19 @@ func (a *app) listRuns(ctx context.Context, jobs *job.Runner, flows []*dsl.Flow,
 		if len(runs) == 0 {
 			runs = []store.Run{{}}
 		}
+		paused, err := jobs.Paused(ctx, flow)
+		if err != nil {
+			return err
+		}
 		for i, run := range runs {
-			row := runJSONOf(flow, run)
-			if schedule := trigger.ScheduleOf(flow); schedule != nil && i == 0 {
+			row, next := runJSONOf(flow, run), any("-")
+			if schedule := trigger.ScheduleOf(flow); i == 0 && paused {
+				row.Paused, next = true, "paused"
+			} else if i == 0 && schedule != nil {
 				row.Next = schedule.Next(time.Now())
+				next = orDash(row.Next)
 			}
-			if t.row(row.Flow, orDash(row.Number), row.Status, orDash(row.Started), row.Done, row.Failed, orDash(row.Next)); asJSON {
+			if t.row(row.Flow, orDash(row.Number), row.Status, orDash(row.Started), row.Done, row.Failed, next); asJSON {
 				if err := a.printJSON(row); err != nil {
 					return err
 				}
@@ -178,7 +186,7 @@ func (a *app) printRun(ctx context.Context, jobs *job.Runner, flow *dsl.Flow, nu
 		t.row("  "+strings.ReplaceAll(level.Name, "_", " "), strings.TrimSuffix(level.Level+": "+level.Reason, ": "))
 	}
 	for _, file := range run.Files {
-		t.row("  file", fmt.Sprintf("%s (%s, %s, to %s)", file.Name, count(file.Records, "record"), count(file.Size, "byte"), file.Connection))
+		t.row("  file", fmt.Sprintf("%s (%s, %s, in %s)", file.Name, count(file.Records, "record"), count(file.Size, "byte"), file.Connection))
 	}
 	for _, failed := range run.Failures {
 		t.row("  failed", fmt.Sprintf("%s (%s)", failed.Text, strings.TrimSuffix(failed.Code+" at "+failed.At, " at ")))

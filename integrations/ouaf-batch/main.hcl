@@ -47,10 +47,10 @@ flow "job" {
   output "extract" {
     enabled     = local.extract
     format      = var.format
-    name        = var::file_name(file, mapping::batch(run, param))
+    name        = var::file_name(file, mapping::batch(run, param.business_date, param.extra))
     max_records = var.max_records
-    header      = var::header(file, mapping::batch(run, param))
-    footer      = var::footer(file, mapping::batch(run, param))
+    header      = var::header(file, mapping::batch(run, param.business_date, param.extra))
+    footer      = var::footer(file, mapping::batch(run, param.business_date, param.extra))
     totals      = var::totals(record)
     empty       = true
   }
@@ -59,7 +59,7 @@ flow "job" {
     extend { point = extension_point.level_of_service }
   }
 
-  map "batch" { body = mapping::batch(run, param) }
+  map "batch" { body = mapping::batch(run, param.business_date, param.extra) }
 
   for_each "work" {
     enabled = !local.upload
@@ -105,7 +105,7 @@ flow "job" {
     enabled = local.upload
     when    = step.work.failed > 0
     code    = "file_rejected"
-    message = "${step.work.failed} of the files could not be uploaded; the first was ${step.work.errors[0].message}"
+    message = "${step.work.failed} of the files could not be uploaded, and must be mended for a new run; the first was ${step.work.errors[0].message}"
   }
   fail {
     enabled = local.upload && var.file_required
@@ -124,8 +124,8 @@ flow "job" {
 
 mapping "batch" {
   description = "What every bind, file and plug-in knows of the run."
-  params      = ["this", "given"]
-  value       = merge(var.extra, given.extra, { batch_code = local.code, run_number = this.number, business_date = given.business_date })
+  params      = ["this", "date", "extra"]
+  value       = merge(var.extra, extra, { batch_code = local.code, run_number = this.number, business_date = date })
 }
 
 error_policy "job" {

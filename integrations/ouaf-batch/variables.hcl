@@ -68,7 +68,7 @@ variable "key" {
   type        = any
   default     = null
   validation {
-    condition     = var.key != null || var.template == "F1-PDUPL"
+    condition     = var.template == "F1-PDUPL" || var.database != null && var.select != null && var.key != null
     error_message = "An ad hoc job or an extract needs database, select and key."
   }
 }
@@ -89,6 +89,10 @@ variable "folder" {
   description = "The dir, sftp or s3 connection that an extract writes to, or an upload reads."
   type        = connection
   default     = null
+  validation {
+    condition     = var.template == "F1-PDBG" || var.folder != null
+    error_message = "An extract or an upload needs a folder."
+  }
 }
 
 variable "format" {

@@ -11,8 +11,8 @@ import (
 // CheckPausable refuses flows on which a pause would have no effect.
 func CheckPausable(flows ...*dsl.Flow) error {
 	for _, flow := range flows {
-		if trigger.Of(flow) == nil {
-			return fmt.Errorf("the flow %s consumes no queue, so it cannot be paused", flow.Name)
+		if trigger.Of(flow) == nil && trigger.ScheduleOf(flow) == nil && trigger.WatchOf(flow) == nil {
+			return fmt.Errorf("the flow %s has no queue, schedule or watch, so it cannot be paused", flow.Name)
 		}
 	}
 	return nil

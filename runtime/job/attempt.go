@@ -222,15 +222,13 @@ func (a *attempt) complete(params, file *value.Object) error {
 		a.run.Status, a.run.Error = store.RunInterrupted, outcome.Reason
 	default:
 		a.run.Status, a.run.Error = store.RunFailed, outcome.Error.Error()
-		status := store.Parked
 		if outcome.Status == executor.Handled {
 			if err := a.Deliver(&outcome.Staged); err != nil {
 				a.log.Error("what the error policy published or remembered was not delivered", "error", err)
-			} else {
-				status = store.Handled
 			}
 		}
-		effects.Errors = []store.Error{a.errorOf(a.failureID(a.run.Attempt), outcome.Error, status)}
+		// Whatever a policy did, the run is unfinished, so its error stays open.
+		effects.Errors = []store.Error{a.errorOf(a.failureID(a.run.Attempt), outcome.Error, store.Parked)}
 	}
 	return a.end(effects)
 }

@@ -200,6 +200,9 @@ func TestAFileCommitsAsAWholeAndIsRenamedByItsOutcome(t *testing.T) {
 		contains(t, run.Error, "file_rejected: 2 of the files")
 		equal(t, s.query("select id from loaded order by id"), "1 2 7")
 		equal(t, slices.Sorted(maps.Keys(s.files())), []string{"a.gz.1.done", "b.gz.1.error", "c.gz.1.error", "d.gz.1.done"})
+		equal(t, must(s.Store.CountErrors(t.Context(), store.ErrorFilter{Statuses: store.Unsettled})), 5) // with the run's own
+		_, err := s.jobs.Resume(t.Context(), s.request("F1-PDUPL", "business_date=2020-01-01"))
+		contains(t, fmt.Sprint(err), "has already worked with the param business_date")
 		var listed []string
 		for _, file := range must(s.Store.RunFiles(t.Context(), run.ID)) {
 			listed = append(listed, fmt.Sprint(file.Name, " ", file.Records))
@@ -231,7 +234,7 @@ func TestBadRecordsInALongFileLeaveAllTheOthers(t *testing.T) {
 
 func TestEachFileOpensOnceAndKeepsItsColumns(t *testing.T) {
 	s := newSite(t, `
-format "csv" "marked" { bom = true }
+format "csv" "marked" { encoding = "utf-8-bom" }
 flow "f" {
   for_each = { rolled = 2, shared = null }
   output "o" {
@@ -240,7 +243,7 @@ flow "f" {
     max_records = each.value
   }
   for_each {
-    in      = [{ a = 1, b = 2 }, { b = 4, a = 3 }, { a = 5, b = 6 }]
+    in      = [{ a = 1, b = 2 }, { a = 3, b = 4 }, { b = 6, a = 5 }]
     threads = each.value == null ? 2 : 1
     write { output = output.o }
   }

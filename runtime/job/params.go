@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/value"
@@ -39,6 +40,27 @@ func ParseParams(flow *dsl.Flow, pairs []string) (*value.Object, error) {
 		params.Set(name, v)
 	}
 	return params.Object(), nil
+}
+
+// paramsMapped names the params that map steps read. A checkpoint keeps what those
+// steps made of them, so a new value would hold in some places and not in others.
+func paramsMapped(steps block.Steps) (names []string) {
+	for _, step := range steps {
+		for _, setting := range step.Settings {
+			if step.Kind.Keyword != "map" || setting.Expr == nil {
+				continue
+			}
+			eval.Walk(setting.Expr.Root, func(n eval.Node) bool {
+				if path, ok := n.(*eval.Path); ok {
+					if base, ok := path.Base.(*eval.Name); ok && base.Name == "param" {
+						names = append(names, path.Steps[0].Name)
+					}
+				}
+				return true
+			})
+		}
+	}
+	return names
 }
 
 // bind gives the params of a run, so that every attempt has the same, and the write that keeps those with keep.

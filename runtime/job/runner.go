@@ -4,6 +4,7 @@
 package job
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -227,6 +228,7 @@ func (r *Runner) resume(ctx context.Context, request Request) (*store.Run, error
 	if err := cmp.Or(paramsErr, fileErr); err != nil {
 		return nil, err
 	}
+	before := params
 	for name, v := range request.Params.All() {
 		params = params.With(name, v)
 	}
@@ -236,6 +238,11 @@ func (r *Runner) resume(ctx context.Context, request Request) (*store.Run, error
 	a := r.newAttempt(ctx, flow, run, request)
 	if err := a.prepare(); err != nil {
 		return nil, err
+	}
+	for _, name := range paramsMapped(flow.Steps[:len(a.position.Done)]) {
+		if !bytes.Equal(encode(save(before.Get(name))), encode(save(params.Get(name)))) {
+			return nil, fmt.Errorf("run %d of %s has already worked with the param %s, so only a new run can change it", run.Number, flow.Name, name)
+		}
 	}
 	run.Attempt, run.Params, run.Error = run.Attempt+1, encode(save(params)), ""
 	if err := r.Store.Write(ctx, func(tx *store.Tx) error {

@@ -117,17 +117,13 @@ func (r *Runner) startOrResume(ctx context.Context, request Request) (*store.Run
 	return run, err
 }
 
-// IsServed reports whether Serve starts runs of a flow.
-func IsServed(plan *dsl.Plan, flow *dsl.Flow) bool {
-	return IsJob(flow) && (flow.Trigger != nil || targets(plan, "start")[flow])
-}
-
 // Serve runs the site's jobs as they fall due, unless they are paused, until ctx
 // ends. A run that this stops is resumed when weir next serves the site.
 func (r *Runner) Serve(ctx context.Context) error {
 	var jobs sync.WaitGroup
-	for _, flow := range r.Plan.Flows {
-		if IsServed(r.Plan, flow) {
+	started := targets(r.Plan, "start")
+	for _, flow := range Jobs(r.Plan) {
+		if flow.Trigger != nil || started[flow] {
 			jobs.Go(func() { r.serve(ctx, flow) })
 		}
 	}
@@ -165,7 +161,7 @@ func (r *Runner) serve(ctx context.Context, flow *dsl.Flow) {
 // Due makes one run of a job, if any is due: one that was interrupted, one that
 // a start step asked for, or one that its schedule calls for.
 func (r *Runner) Due(ctx context.Context, flow *dsl.Flow) (*store.Run, error) {
-	if paused, err := r.paused(ctx, flow); paused || err != nil {
+	if paused, err := r.Paused(ctx, flow); paused || err != nil {
 		return nil, err
 	}
 	if run, err := r.interrupted(ctx, flow); run != nil || err != nil {
@@ -186,7 +182,8 @@ func (r *Runner) Due(ctx context.Context, flow *dsl.Flow) (*store.Run, error) {
 	})
 }
 
-func (r *Runner) paused(ctx context.Context, flow *dsl.Flow) (bool, error) {
+// Paused reports whether an operator has stopped Serve from starting runs of a job.
+func (r *Runner) Paused(ctx context.Context, flow *dsl.Flow) (bool, error) {
 	pauses, err := r.Store.Pauses(ctx)
 	_, paused := pauses[flow.Path]
 	return paused, err

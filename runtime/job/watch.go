@@ -36,7 +36,7 @@ func versionOf(file files.Info) string { return fmt.Sprint(file.Size, " ", file.
 
 // next makes the run of one complete file, if there is any.
 func (w *watcher) next(ctx context.Context) (*store.Run, error) {
-	if paused, err := w.paused(ctx, w.flow); paused || err != nil {
+	if paused, err := w.Paused(ctx, w.flow); paused || err != nil {
 		return nil, err
 	}
 	if now := w.Edges.World.Now(); len(w.ready) == 0 && now.Sub(w.looked) >= trigger.WatchOf(w.flow).Every {

@@ -159,5 +159,5 @@ func (sqliteFlavour) explain(c *link.Call, err error) *value.Error {
 	case codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
 		code = BadData
 	}
-	return refusal(c, code, strconv.Itoa(said.Code()), said.Error())
+	return refusal(c, code, strconv.Itoa(said.Code()), strings.TrimPrefix(said.Error(), "constraint failed: "))
 }

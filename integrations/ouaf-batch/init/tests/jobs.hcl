@@ -18,3 +18,23 @@ test "a bill's fee follows it, and counts in the total" {
     check      = body[2].fee.amount == 1.32 && body[3].footer.total == 89.47
   }
 }
+
+test "a payment is recorded, and its file is renamed" {
+  flow = bundle.payments.flow.job
+  mock {
+    connection = connection.billing
+    check      = body.reference == "P-1" && body.amount == 88.15
+  }
+  mock {
+    when = request.action == "list"
+    body = ["payments.csv"]
+  }
+  mock {
+    when = request.action == "read"
+    body = "reference,bill,amount\nP-1,1002,88.15\n"
+  }
+  mock {
+    when  = request.action == "rename"
+    check = request.to == "payments.csv.1.done"
+  }
+}
