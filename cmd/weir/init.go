@@ -69,7 +69,10 @@ func (a *app) initSite(bundle, dir string) error {
 		}
 		fmt.Fprintln(a.stdout, target)
 	}
-	a.notef("Next: weir test -C %[1]s, then weir run -C %[1]s. The rows of the DVMs are samples: replace them with your own.", dir)
+	a.notef("Next: weir test -C %[1]s, then weir run -C %[1]s.", dir)
+	if slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(filepath.ToSlash(name), "dvms/") }) {
+		a.notef("The rows of the DVMs are samples: replace them with your own.")
+	}
 	return nil
 }
 

@@ -53,7 +53,7 @@ func paramsMapped(steps block.Steps) (names []string) {
 			eval.Walk(setting.Expr.Root, func(n eval.Node) bool {
 				if path, ok := n.(*eval.Path); ok {
 					if base, ok := path.Base.(*eval.Name); ok && base.Name == "param" {
-						names = append(names, path.Steps[0].Name)
+						names = append(names, path.Steps[0].Key)
 					}
 				}
 				return true
