@@ -22,7 +22,8 @@ func (a *app) queueReport() *cobra.Command {
 		Use: "report [QUEUE...]", ValidArgsFunction: a.completeFirst(queueNames),
 		Short: "Count a queue's messages by event",
 		Long: "Count messages by the event that the consuming flow reads from them; by default, for every queue but the error queues.\n" +
-			"READY messages wait in the queue. PROCESSED and FAILED ones come from the history of trips, for as long as it is kept.",
+			"READY messages wait in the queue. PROCESSED and FAILED ones come from the history of trips, for as long as it is kept.\n" +
+			"A queue that no flow consumes has only READY messages, which are counted by their type.",
 	}, func(ctx context.Context, o *operation, names []string) error {
 		queues, err := findAll(names, o.Plan.Queue)
 		if err != nil {

@@ -18,8 +18,9 @@ extension_point "policy" {
 }
 
 mapping "class" {
-  params = ["event"]
-  value  = split(" ", squeeze(required(event.PIN_FLD_POID)))[1]
+  description = "An event's class: the second word of its POID."
+  params      = ["event"]
+  value       = split(" ", squeeze(required(event.PIN_FLD_POID)))[1]
 }
 
 mapping "is_a" {
@@ -27,16 +28,21 @@ mapping "is_a" {
   value  = startswith("${class}/", "${parent}/")
 }
 
-mapping "rows_for" {
-  description = "Of some rows, those whose column names this class or one above it."
-  params      = ["class", "rows", "column"]
-  value       = [for row in rows : row if mapping::is_a(class, row[column])]
+mapping "opcodes" {
+  params = ["class"]
+  value  = [for row in dvm.notify : row.opcode if mapping::is_a(class, row.class)]
 }
 
 mapping "started_by" {
-  description = "The business event that an event starts, or null. The nearest class wins."
+  description = "The business event that a class starts, or null. The nearest class wins."
+  params      = ["class"]
+  value       = element(sortby([for row in dvm.payloads : row if mapping::is_a(class, row.start)], "start"), -1)
+}
+
+mapping "definition" {
+  description = "The business event that an event has started."
   params      = ["event"]
-  value       = reverse(sortby(mapping::rows_for(mapping::class(event), dvm.payloads, "start"), "start"))[0]
+  value       = required(mapping::started_by(mapping::class(event)))
 }
 
 flow "collect" {
@@ -52,7 +58,7 @@ flow "collect" {
     event    = mapping::class(body)
     order_by = message.headers.account
   }
-  map "opcodes" { body = mapping::rows_for(mapping::class(body), dvm.notify, "class")[*].opcode }
+  map "opcodes" { body = mapping::opcodes(mapping::class(body)) }
   filter { keep = !empty(step.opcodes) }
   switch {
     case {
@@ -63,13 +69,13 @@ flow "collect" {
   }
   aggregate {
     key     = [message.headers.account, message.headers.transaction]
-    opens   = mapping::started_by(body) != null
-    closes  = mapping::is_a(mapping::class(body), coalesce(mapping::started_by(first).end, mapping::class(first)))
+    opens   = mapping::started_by(mapping::class(body)) != null
+    closes  = empty(mapping::definition(first).end) || mapping::is_a(mapping::class(body), mapping::definition(first).end)
     timeout = var.transaction_timeout
     queue   = queue.business_events[each.key]
-    headers = { event = mapping::started_by(first).event, schema = each.key }
+    headers = { event = mapping::definition(first).event, schema = each.key }
     body = {
-      PIN_FLD_NAME        = mapping::started_by(first).event
+      PIN_FLD_NAME        = mapping::definition(first).event
       PIN_FLD_ACCOUNT_OBJ = first.PIN_FLD_ACCOUNT_OBJ
       PIN_FLD_EVENTS      = items
     }

@@ -34,5 +34,8 @@ flow "publish" {
     body    = { (message.headers.event) = body }
   }
   map "routes" { body = [for row in dvm.routes : row.queue if contains(["ALL", message.headers.event], row.event)] }
-  publish { queue = [for name in coalesce(step.routes, ["IFW_SYNC_QUEUE"]) : local.queues[each.key][name]] }
+  publish {
+    queue = [for name in coalesce(step.routes, ["IFW_SYNC_QUEUE"]) : local.queues[each.key][name]]
+    type  = message.headers.event
+  }
 }

@@ -33,6 +33,7 @@ flow "update" {
     event    = message.headers.event
     order_by = required(message.headers.account)
   }
+  dedupe { key = message.id }
   extend { point = extension_point.update }
   publish {
     queue          = queue.acknowledgement[each.key]

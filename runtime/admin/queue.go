@@ -99,6 +99,9 @@ func eachReady(ctx context.Context, e *engine.Engine, queue *dsl.Queue, visit fu
 	edges := &sandbox.New(e.Plan, time.Now()).Edges
 	return Browse(ctx, e, queue, func(m *broker.Message) (bool, error) {
 		read := executor.Run(ctx, edges, executor.Input{Flow: &reader, Message: m})
+		if reader.Trigger == nil {
+			read.Event = m.Type
+		}
 		return true, visit(Entry{queue.Name, read.Event, Ready, read.BusinessID, m.ID, m.Timestamp})
 	})
 }

@@ -67,9 +67,8 @@ type arena struct {
 
 func newArena(t testing.TB, w workload, c contender) *arena {
 	a := &arena{t: t, dataDir: t.TempDir(), listen: testserver.Addr(testserver.FreePort())}
-	server := testserver.SharedRabbitMQ(t)
 	if !c.embedded {
-		a.url = server.VHost(t)
+		a.url = testserver.SharedRabbitMQ(t).VHost(t)
 	}
 	var err error
 	a.Broker, err = connect.Open(a.url, a.dataDir, slog.New(slog.DiscardHandler))
@@ -79,7 +78,7 @@ func newArena(t testing.TB, w workload, c contender) *arena {
 		must(t, a.Close())
 		must(t, os.RemoveAll(a.dataDir))
 		if address, _ := url.Parse(a.url); !c.embedded {
-			server.API(t, http.MethodDelete, "vhosts"+address.Path, "")
+			testserver.SharedRabbitMQ(t).API(t, http.MethodDelete, "vhosts"+address.Path, "")
 		}
 	}
 	return a

@@ -32,18 +32,25 @@ func table(title string, columns ...string) {
 }
 
 func race(t *testing.T, w workload, contenders ...contender) map[string]figures {
-	runs := map[string][3][]float64{}
+	runs := map[string][]figures{}
 	for range rounds() {
 		for _, c := range contenders {
-			f, earlier := drain(t, w, c), runs[c.name]
-			runs[c.name] = [3][]float64{append(earlier[0], f.rate), append(earlier[1], f.cpu), append(earlier[2], f.memory)}
+			runs[c.name] = append(runs[c.name], drain(t, w, c))
 		}
 	}
 	medians := map[string]figures{}
 	for name, run := range runs {
-		medians[name] = figures{percentile(run[0], 50), percentile(run[1], 50), percentile(run[2], 50)}
+		medians[name] = medianOf(run)
 	}
 	return medians
+}
+
+func medianOf(runs []figures) figures {
+	var rates, cpus, memories []float64
+	for _, f := range runs {
+		rates, cpus, memories = append(rates, f.rate), append(cpus, f.cpu), append(memories, f.memory)
+	}
+	return figures{percentile(rates, 50), percentile(cpus, 50), percentile(memories, 50)}
 }
 
 var inToOut = []route{{from: "in", to: []string{"out"}}}

@@ -99,6 +99,9 @@ func (c *committer) settle(tickets []*ticket) {
 		if t.retryOf != "" || t.blocker != "" {
 			signal(c.released)
 		}
+		for _, kept := range t.outcome.Evicted {
+			c.engine.noteTrip(c.flow, &kept.Message, t.started, &executor.Outcome{Identity: kept.Identity, Error: t.outcome.Error}, outcome, c.consume.Audit)
+		}
 		c.engine.noteTrip(c.flow, &t.message, t.started, &t.outcome, outcome, c.consume.Audit)
 	}
 	c.unsettled.Add(-int64(len(tickets)))

@@ -136,7 +136,7 @@ func (t *ticket) errorFor(failure *value.Error, status store.Status) store.Error
 	if t.alarm == nil {
 		original.ID = t.delivery.ID
 	}
-	return t.errorOf(executor.Kept{Message: original, BusinessID: t.outcome.BusinessID}, failure, status)
+	return t.errorOf(executor.Kept{Message: original, Identity: t.outcome.Identity}, failure, status)
 }
 
 func (t *ticket) errorOf(m executor.Kept, failure *value.Error, status store.Status) store.Error {

@@ -21,15 +21,16 @@ import (
 // trip is what all the frames of one run share.
 type trip struct {
 	Identity
-	ctx      context.Context //nolint:containedctx // it lives as long as one run
-	edges    *Edges
-	pacer    Pacer
-	job      Job
-	entry    *dsl.Flow // the flow that the input started
-	message  *broker.Message
-	received *Body // the message's bytes, as the trigger reads them
-	arrival  Arrival
-	eviction *Outcome // set by Evict
+	ctx         context.Context //nolint:containedctx // it lives as long as one run
+	edges       *Edges
+	pacer       Pacer
+	job         Job
+	entry       *dsl.Flow // the flow that the input started
+	message     *broker.Message
+	received    *Body // the message's bytes, as the trigger reads them
+	arrival     Arrival
+	eviction    *Outcome // set by Evict
+	distinction string   // set by Distinguish
 
 	params      *value.Object // as the input gave them
 	paramsBound bool

@@ -39,8 +39,8 @@ type Alarm struct {
 
 // Kept is a message as it arrived, which a Keeper has had since.
 type Kept struct {
-	Message    broker.Message
-	BusinessID string
+	Message broker.Message
+	Identity
 }
 
 // Arrival says how far a message's id can be trusted to tell a repeat.
@@ -73,6 +73,6 @@ func (f *Frame) answer(alarm Alarm) error {
 	}
 	last := len(f.eviction.Evicted) - 1
 	own := f.eviction.Evicted[last]
-	*f.message, f.BusinessID, f.eviction.Evicted = own.Message, own.BusinessID, f.eviction.Evicted[:last]
+	*f.message, f.Identity, f.eviction.Evicted = own.Message, own.Identity, f.eviction.Evicted[:last]
 	return locate(err, f.flow.Steps[len(f.flow.Steps)-1].Range)
 }

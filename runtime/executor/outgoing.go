@@ -39,8 +39,11 @@ func (f *Frame) DerivedID() string {
 	for _, position := range f.trail {
 		seed = binary.AppendVarint(seed, int64(position))
 	}
-	return HashID(seed)
+	return HashID(append(seed, f.distinction...))
 }
+
+// Distinguish makes the ids derived from now on depend on subject too.
+func (f *Frame) Distinguish(subject string) { f.distinction = subject }
 
 // HashID makes a UUID, of the custom version 8, that depends only on seed.
 func HashID(seed []byte) string {

@@ -136,7 +136,7 @@ func (b *brm) expectAll() {
 	for _, queue := range []string{"BRM_EVENTS", "BRM_BUSINESS_EVENTS", "IFW_SYNC_QUEUE", "ECE_ACK_QUEUE"} {
 		b.awaitDepth(queue, 0)
 	}
-	b.eventually("nothing is parked", func() bool { return b.weir("errors", "list", "--json", "--status", "parked,held") == "" })
+	b.awaitErrors(0, "--status", "parked,held")
 	for account, want := range b.want {
 		if got := b.appliedTo(account); !slices.Equal(got, want) {
 			b.t.Errorf("the account %s:\n got %q\nwant %q", account, got, want)
@@ -200,6 +200,42 @@ func TestEitherSideCanBeDown(t *testing.T) {
 	})
 }
 
+func TestATransactionThatTimesOutIsParkedWholeAndCanBeRetried(t *testing.T) {
+	onEachPlatform(t, `transaction_timeout = "2s"`, func(b *brm) {
+		events := b.raise(1, custCreate, statusUpdate)
+		b.send(events[:3]...)
+		running := b.start()
+		b.awaitErrors(3, "--code", "group_timeout")
+		b.eventually("the report has each as failed", func() bool {
+			return strings.Count(b.weir("queue", "report", "BRM_EVENTS", "--state", "failed"), "/event/") == 3
+		})
+		running.Kill()
+		b.start()
+		b.send(events[3:]...)
+		b.awaitErrors(2, "--status", "held")
+		b.weir("queue", "retry", "BRM_EVENTS")
+		b.expectAll()
+	})
+}
+
+func TestEachSchemaHasItsOwnQueueForAnotherUpdaterToRead(t *testing.T) {
+	onEachPlatform(t, "updater = false\nschemas = { primary = \"\", second = \"_2\" }", func(b *brm) {
+		second := b.raise(1, updateServices, statusUpdate, statusUpdate)
+		for i := range second {
+			second[i].Queue += "_2"
+		}
+		b.send(append(b.raise(1, custCreate), second...)...)
+		b.start()
+		b.awaitDepth("IFW_SYNC_QUEUE", 1)
+		b.awaitDepth("IFW_SYNC_QUEUE_2", 3)
+		const want = "QUEUE EVENT READY PROCESSED FAILED IFW_SYNC_QUEUE CustCreate 1 0 0 " +
+			"IFW_SYNC_QUEUE_2 AccountStatusUpdate 2 0 0 IFW_SYNC_QUEUE_2 UpdateServices 1 0 0"
+		if got := b.weir("queue", "report", "IFW_SYNC_QUEUE", "IFW_SYNC_QUEUE_2"); strings.Join(strings.Fields(got), " ") != want {
+			b.t.Errorf("the report is\n%s", got)
+		}
+	})
+}
+
 func TestAMalformedEventIsParkedWithItsLineAndHoldsItsTransaction(t *testing.T) {
 	onEachPlatform(t, "", func(b *brm) {
 		events := b.raise(1, custCreate, statusUpdate)
@@ -209,7 +245,7 @@ func TestAMalformedEventIsParkedWithItsLineAndHoldsItsTransaction(t *testing.T) 
 		b.send(append(events, b.raise(2, statusUpdate)...)...)
 		b.start()
 		b.eventually("the other account is through", func() bool { return len(b.appliedTo("2")) == 1 })
-		parked := b.weir("errors", "list", "--json", "--code", "unparsable")
+		parked := b.weir("errors", "list", "--json", "--code", "unparsable", "--id", "1")
 		if !strings.Contains(parked, "line 3") || len(b.appliedTo("1")) > 0 {
 			b.t.Fatalf("ECE has %q, and parked is %s", b.appliedTo("1"), parked)
 		}
@@ -232,13 +268,11 @@ func TestALaterEventNeverPassesASuspendedOne(t *testing.T) {
 		running.Kill()
 		b.start()
 		b.send(b.raise(1, statusUpdate)...)
-		b.eventually("three events wait", func() bool {
-			return strings.Count(b.weir("errors", "list", "--json", "--status", "parked,held"), "\n") == 3
-		})
+		b.awaitErrors(3, "--status", "parked,held")
 		b.weir("queue", "retry", "ECE_SUSPENSE_QUEUE") // too soon
 		b.send(b.raise(2, statusUpdate)...)
 		b.eventually("the other account is through", func() bool { return len(b.appliedTo("2")) == 1 })
-		b.eventually("they wait again", func() bool { return b.weir("errors", "list", "--json", "--status", "retrying") == "" })
+		b.awaitErrors(0, "--status", "retrying")
 		if got := b.appliedTo("1"); !slices.Equal(got, b.want["1"][:1]) {
 			b.t.Fatalf("ECE has %q", got)
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,18 +26,19 @@ var platforms = map[string]func(testing.TB) (brokerURL, storeURL string){
 
 func platformNames() []string { return slices.Sorted(maps.Keys(platforms)) }
 
+const patience = 2 * time.Minute
+
 // rig is a site on a platform, and a hand on its broker.
 type rig struct {
 	t                   testing.TB
 	dir                 string
 	brokerURL, storeURL string
 	broker              broker.Broker
-	patience            time.Duration
 	last                *testserver.Process
 }
 
 func newRig(t testing.TB, platform string) *rig {
-	r := &rig{t: t, dir: t.TempDir(), patience: 45 * time.Second}
+	r := &rig{t: t, dir: t.TempDir()}
 	r.brokerURL, r.storeURL = platforms[platform](t)
 	return r
 }
@@ -99,7 +101,7 @@ func (r *rig) depth(queue string) int {
 
 func (r *rig) eventually(what string, holds func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(r.patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			r.t.Fatalf("never true: %s\n%s%.3000s", what, r.weir("queue", "list"), r.last.Log())
 		}
@@ -109,4 +111,12 @@ func (r *rig) eventually(what string, holds func() bool) {
 func (r *rig) awaitDepth(queue string, depth int) {
 	r.t.Helper()
 	r.eventually(queue+" has its messages", func() bool { return r.depth(queue) == depth })
+}
+
+// awaitErrors waits until `weir errors list` finds so many with these flags.
+func (r *rig) awaitErrors(count int, flags ...string) {
+	r.t.Helper()
+	r.eventually("the errors with "+strings.Join(flags, " ")+" are all there", func() bool {
+		return strings.Count(r.weir(append([]string{"errors", "list", "--json"}, flags...)...), "\n") == count
+	})
 }

@@ -51,7 +51,7 @@ type Aggregate struct {
 	Headers  *eval.Expr                `weir:"headers" sees:"first,items" help:"An object of headers to set. It carries the last message's properties and headers."`
 	MaxItems int                       `weir:"max_items" default:"10000" min:"1" help:"The most messages in a group."`
 	MaxSize  block.Size                `weir:"max_size" default:"16MB" min:"1" help:"The most bytes in a group's bodies together."`
-	Keep     time.Duration             `weir:"keep" default:"7d" help:"How long a message's id is remembered, so that a repeat of it is dropped."`
+	Keep     time.Duration             `weir:"keep" default:"7d" help:"How long, at least, a message's id is remembered, so that a repeat of it is dropped."`
 
 	state   string
 	publish Publish
@@ -96,7 +96,7 @@ func (s *Aggregate) Run(f *executor.Frame) (*executor.Body, error) {
 
 // memberOf is the running message, as a group keeps it.
 func memberOf(f *executor.Frame) (m store.Member, err error) {
-	m = store.Member{Message: *f.Message(), BusinessID: f.BusinessID, Format: f.Body().Format.Kind()}
+	m = store.Member{Message: *f.Message(), BusinessID: f.BusinessID, Event: f.Event, Format: f.Body().Format.Kind()}
 	if f.Arrival().Unnamed {
 		m.Message.ID = ""
 		mark := store.FingerprintOf("", m.Message)
@@ -164,6 +164,7 @@ func (s *Aggregate) finish(f *executor.Frame, g *group) error {
 		}
 	}
 	g.close()
+	f.Distinguish(g.key) // a message's id need only be unique within its key
 	_, err := s.publish.Run(f)
 	return err
 }
@@ -208,7 +209,7 @@ func (g *group) evict(code, fault string, args ...any) error {
 	}
 	kept := make([]executor.Kept, len(members))
 	for i, m := range members {
-		kept[i] = executor.Kept{Message: m.Message, BusinessID: m.BusinessID}
+		kept[i] = executor.Kept{Message: m.Message, Identity: executor.Identity{BusinessID: m.BusinessID, Event: m.Event, OrderKey: g.frame.OrderKey}}
 	}
 	g.uncount(members)
 	g.close()

@@ -112,6 +112,19 @@ func TestAnAppendWritesLittleHoweverLargeTheGroup(t *testing.T) {
 	}
 }
 
+func TestGroupsOfTwoKeysNeverShareAnID(t *testing.T) {
+	plan, err := aggregating("", "", "body", "true")
+	if err != nil {
+		t.Fatal(err)
+	}
+	idOf := func(key string) string {
+		return deliver(t.Context(), sandbox.New(plan, sandbox.Epoch), plan, "1", key, executor.Arrival{}).Outputs[0].ID
+	}
+	if a, again, b := idOf("a"), idOf("a"), idOf("b"); a != again || a == b {
+		t.Errorf("a has the ids %s and %s, and b has %s", a, again, b)
+	}
+}
+
 func TestARedeliveryWithNoIDIsParkedOnlyInDoubt(t *testing.T) {
 	plan, err := aggregating("", "", `"k"`, `body == "end"`)
 	if err != nil {

@@ -28,6 +28,7 @@ type Publish struct {
 	Headers       *eval.Expr                `weir:"headers" help:"An object of headers to set. A null removes one."`
 	CorrelationID *eval.Expr                `weir:"correlation_id" help:"Its correlation id. By default, the input's."`
 	ReplyTo       *eval.Expr                `weir:"reply_to" help:"The name of the queue for its reply. By default, the input's."`
+	Type          *eval.Expr                `weir:"type" help:"What kind of message it is, for consumers and for the report of a queue that no flow consumes. By default, the input's."`
 	ContentType   *eval.Expr                `weir:"content_type" help:"Its content type. By default, the input's while that still holds, and else the format's."`
 }
 
@@ -57,7 +58,7 @@ func (s *Publish) Run(f *executor.Frame) (*executor.Body, error) {
 	for _, property := range [...]struct {
 		expr   *eval.Expr
 		target *string
-	}{{s.CorrelationID, &message.CorrelationID}, {s.ReplyTo, &message.ReplyTo}, {s.ContentType, &message.ContentType}} {
+	}{{s.CorrelationID, &message.CorrelationID}, {s.ReplyTo, &message.ReplyTo}, {s.Type, &message.Type}, {s.ContentType, &message.ContentType}} {
 		if property.expr == nil {
 			continue
 		}

@@ -46,9 +46,11 @@ func AsKey(v value.Value) (string, error) {
 		parts = value.List{v}
 	}
 	var key strings.Builder
-	for _, part := range parts {
+	for i, part := range parts {
 		text, err := value.AsText(part)
 		switch {
+		case isList && value.IsNull(part):
+			return "", value.Errorf(value.MissingValue, "part %d of the key has no value", i+1)
 		case err != nil:
 			return "", err
 		case text == "":

@@ -53,9 +53,9 @@ func UnmarshalGroup(data []byte) (Group, error) {
 // Member is one event of a group.
 type Member struct {
 	// Message is as it arrived, so that it can be parked.
-	Message    broker.Message
-	BusinessID string
-	Mark       []byte
+	Message           broker.Message
+	BusinessID, Event string
+	Mark              []byte
 	// Item is the body as the steps left it, or nil if they did not change it.
 	Item []byte
 	// Format is the kind of format that the item is in.
@@ -67,7 +67,7 @@ func (m *Member) Append(run []byte) []byte {
 	e := encoder(run)
 	e.properties(&m.Message)
 	e.bytes(m.Message.Body)
-	e.text(m.BusinessID, m.Format)
+	e.text(m.BusinessID, m.Event, m.Format)
 	e.bytes(m.Mark)
 	e.bytes(m.Item)
 	return e
@@ -80,7 +80,7 @@ func UnmarshalMembers(list []Member, run []byte) ([]Member, error) {
 		var m Member
 		d.properties(&m.Message)
 		m.Message.Body = d.bytes()
-		d.text(&m.BusinessID, &m.Format)
+		d.text(&m.BusinessID, &m.Event, &m.Format)
 		m.Mark, m.Item = d.bytes(), d.bytes()
 		list = append(list, m)
 	}

@@ -105,18 +105,16 @@ func (in *Intake) Open(f *executor.Frame) error {
 	if kind == nil {
 		kind = text.Format{}
 	}
+	var err error
 	if len(data) > int(in.MaxSize) {
-		err := value.Errorf(value.TooLarge, "the message has %d bytes, and max_size is %d", len(data), in.MaxSize)
+		err = value.Errorf(value.TooLarge, "the message has %d bytes, and max_size is %d", len(data), in.MaxSize)
 		f.Receive(executor.UnreadableBody(data, kind, err))
-		return err
-	}
-	if in.Format != nil {
+	} else if in.Format != nil {
 		f.Receive(executor.RawBody(data, kind))
-		if _, err := f.Body().Value(); err != nil {
-			return err
-		}
+		_, err = f.Body().Value()
 	}
-	return in.identify(f)
+	// An id in a header finds a message even if its body cannot be read.
+	return cmp.Or(err, in.identify(f))
 }
 
 func (in *Intake) identify(f *executor.Frame) error {

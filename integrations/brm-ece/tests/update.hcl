@@ -48,3 +48,27 @@ test "suspends what ECE refuses, and the later events of that account" {
     check = message.headers.account == "2077"
   }
 }
+
+test "takes a business event that is published again to ECE once" {
+  flow = local.update
+  send {
+    file    = "expected/cust-create.flist"
+    headers = { account = "1042", event = "CustCreate", schema = "primary" }
+    id      = "b1"
+  }
+  send {
+    file    = "expected/cust-create.flist"
+    headers = { account = "1042", event = "CustCreate", schema = "primary" }
+    id      = "b1"
+  }
+  mock {
+    connection = connection.ece
+    count      = 1
+  }
+  expect {
+    queue = local.acknowledgement
+  }
+  expect {
+    dropped = true
+  }
+}
