@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"slices"
 	"strconv"
@@ -35,6 +36,11 @@ type dialect struct {
 	lower string
 	// analyzeErrors renews the statistics that the plan of a long walk depends on.
 	analyzeErrors string
+	// amongList follows a column of bytes, to say that it is in a parameter made by list.
+	amongList string
+	list      func([][]byte) any
+	// inProcess is set where a statement costs no round trip, but is parsed each time.
+	inProcess bool
 }
 
 var sqliteDialect = &dialect{
@@ -46,6 +52,15 @@ var sqliteDialect = &dialect{
 	contains:      "instr(%s, ?) > 0",
 	lower:         "CAST(lower(%s) AS BLOB)",
 	analyzeErrors: "SELECT 1", // its plans are right without
+	amongList:     "IN (SELECT unhex(value) FROM json_each(?))",
+	list: func(items [][]byte) any {
+		list := []byte{'['}
+		for _, item := range items {
+			list = append(hex.AppendEncode(append(list, '"'), item), '"', ',')
+		}
+		return strings.TrimSuffix(string(list), ",") + "]"
+	},
+	inProcess: true,
 }
 
 var postgresDialect = &dialect{
@@ -65,6 +80,8 @@ var postgresDialect = &dialect{
 	contains:      "position(CAST(? AS BYTEA) IN %s) > 0",
 	lower:         `decode(lower(encode(%s, 'escape') COLLATE "C"), 'escape')`,
 	analyzeErrors: "ANALYZE (SKIP_LOCKED) weir_errors (seq, status, place)",
+	amongList:     "= ANY(?)",
+	list:          func(items [][]byte) any { return items },
 }
 
 // conn runs statements, on a pool or in a transaction.
@@ -73,6 +90,7 @@ type conn struct {
 	db      interface {
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
 	}
 }
 
@@ -176,10 +194,30 @@ func (c conn) exec(ctx context.Context, statement string, args []any) (int, erro
 
 // Insert runs an INSERT whose {rows} stands for all the rows, many at a time.
 func (tx *Tx) Insert(ctx context.Context, statement string, rows [][]any) error {
+	if tx.dialect.inProcess && len(rows) > 0 {
+		return tx.execEach(ctx, strings.Replace(statement, "{rows}", marks(len(rows[0])), 1), rows)
+	}
 	for chunk := range slices.Chunk(rows, rowsPerStatement) {
 		row := marks(len(chunk[0]))
 		values := strings.Repeat(row+",", len(chunk)-1) + row
 		if _, err := tx.exec(ctx, strings.Replace(statement, "{rows}", values, 1), slices.Concat(chunk...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// execEach parses a statement once, and runs it for each row.
+func (tx *Tx) execEach(ctx context.Context, statement string, rows [][]any) error {
+	prepared, err := tx.db.PrepareContext(ctx, tx.dialect.statement(statement))
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	// The transaction ends with ctx, and watching it for each row would cost a goroutine.
+	ctx = context.WithoutCancel(ctx)
+	for _, row := range rows {
+		if _, err := prepared.ExecContext(ctx, bind(row)...); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,7 @@ func (tx *Tx) writeState(ctx context.Context, writes []StateWrite) error {
 	byKey := func(a, b StateWrite) int { return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.Key, b.Key)) }
 	slices.SortStableFunc(writes, byKey)
 	var rows [][]any
-	deleted := map[string][]any{}
+	deleted := map[string][][]byte{}
 	for i, w := range writes {
 		if i+1 < len(writes) && byKey(w, writes[i+1]) == 0 {
 			continue
@@ -40,11 +40,8 @@ func (tx *Tx) writeState(ctx context.Context, writes []StateWrite) error {
 		rows = append(rows, []any{w.State, IndexKey(w.Key), longKey, w.Expires, w.Value})
 	}
 	for state, keys := range deleted {
-		for chunk := range slices.Chunk(keys, rowsPerStatement) {
-			_, err := tx.exec(ctx, `DELETE FROM weir_state WHERE state = ? AND key IN `+marks(len(chunk)), append([]any{state}, chunk...))
-			if err != nil {
-				return err
-			}
+		if _, err := tx.Exec(ctx, `DELETE FROM weir_state WHERE state = ? AND key `+tx.dialect.amongList, state, tx.dialect.list(keys)); err != nil {
+			return err
 		}
 	}
 	return tx.Insert(ctx, `INSERT INTO weir_state (state, key, long_key, expires, value) VALUES {rows}
@@ -59,25 +56,21 @@ func (s *Store) GetState(ctx context.Context, state, key string) ([]byte, error)
 
 // GetStates returns the values of those keys that have one.
 func (s *Store) GetStates(ctx context.Context, state string, keys []string) (map[string][]byte, error) {
-	values := make(map[string][]byte, len(keys))
-	for chunk := range slices.Chunk(keys, rowsPerStatement) {
-		args := append(make([]any, 0, 2+len(chunk)), state, time.Now())
-		for _, key := range chunk {
-			args = append(args, IndexKey(key))
-		}
-		err := s.Query(ctx, `SELECT coalesce(long_key, key), value FROM weir_state WHERE state = ? AND `+unexpired+` AND key IN `+marks(len(chunk)), args,
-			func(r Row) error {
-				var key string
-				var value []byte
-				err := r.Scan(&key, &value)
-				values[key] = notNil(value)
-				return err
-			})
-		if err != nil {
-			return nil, err
-		}
+	indexed := make([][]byte, len(keys))
+	for i, key := range keys {
+		indexed[i] = IndexKey(key)
 	}
-	return values, nil
+	values := make(map[string][]byte, len(keys))
+	err := s.Query(ctx, `SELECT coalesce(long_key, key), value FROM weir_state WHERE state = ? AND `+unexpired+` AND key `+s.dialect.amongList,
+		[]any{state, time.Now(), s.dialect.list(indexed)},
+		func(r Row) error {
+			var key string
+			var value []byte
+			err := r.Scan(&key, &value)
+			values[key] = notNil(value)
+			return err
+		})
+	return values, err
 }
 
 // ScanState visits the unexpired keys that begin with prefix, in the byte order of

@@ -77,6 +77,10 @@ func OpenMemory(ctx context.Context) (*Store, error) {
 	return start(ctx, sqliteDialect, db, db)
 }
 
+// writerOptions let a batch of scattered writes stay in memory until it commits, and
+// let a page change many times in the log before it is copied to the file.
+const writerOptions = "&_pragma=cache_size(-8192)&_pragma=wal_autocheckpoint(16384)&_pragma=temp_store(MEMORY)"
+
 func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dataDir, FileName))
 	if err != nil {
@@ -90,7 +94,7 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
 		RawQuery: fmt.Sprintf("_txlock=immediate&_synchronous=FULL&_busy_timeout=%d", busyTimeout.Milliseconds()),
 	}
-	writer, err := sql.Open("sqlite", name.String())
+	writer, err := sql.Open("sqlite", name.String()+writerOptions)
 	if err != nil {
 		return nil, err
 	}
