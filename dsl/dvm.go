@@ -81,11 +81,22 @@ func (d *DVM) Check(p block.Problems) {
 		d.live.SetFile(table)
 		return
 	}
-	text, _ := SourceText(data)
-	d.sources[d.File.Name] = &hcl.File{Bytes: text}
 	for _, problem := range problems {
-		p.Add(diag.Errorf(diag.Line(d.File.Name, text, problem.Line), problem.Summary, "%s", problem.Detail))
+		p.Add(diag.Errorf(d.lineAt(problem.Line), problem.Summary, "%s", problem.Detail))
 	}
+}
+
+// RowAt implements shape.DVM.
+func (d *DVM) RowAt(row int) hcl.Range { return d.lineAt(d.live.Table().Line(row)) }
+
+// lineAt is a line of the DVM's file, whose text is kept only for diagnostics to show.
+func (d *DVM) lineAt(line int) hcl.Range {
+	if d.sources[d.File.Name] == nil {
+		data, _ := d.File.Read() // it has just been read
+		text, _ := SourceText(data)
+		d.sources[d.File.Name] = &hcl.File{Bytes: text}
+	}
+	return diag.Line(d.File.Name, d.sources[d.File.Name].Bytes, line)
 }
 
 func (d *DVM) checkColumns(p block.Problems) bool {

@@ -41,6 +41,9 @@ func (l *loader) link() {
 	for _, declared := range plan.Declared {
 		check(declared, nil)
 	}
+	l.checkShapes()
+	l.checkWiring()
+	l.warnOfUnused()
 }
 
 func (l *loader) linkQueues() {

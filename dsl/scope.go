@@ -71,9 +71,7 @@ func (m *module) resolve(in *names, keyword string, t hcl.Traversal, i int) (eva
 	if !m.need(s, at) {
 		return invalid, nil
 	}
-	for _, declared := range s.declared {
-		declared.Declaration().Used = true
-	}
+	s.markUsed()
 	if keyword == bundleKind.Keyword && !s.binding.Invalid {
 		return m.enterBundle(s, t, i+1)
 	}
@@ -82,6 +80,12 @@ func (m *module) resolve(in *names, keyword string, t hcl.Traversal, i int) (eva
 		binding.Origin = s.declared[0]
 	}
 	return binding, t[i+1:]
+}
+
+func (s *symbol) markUsed() {
+	for _, declared := range s.declared {
+		declared.Declaration().Used = true
+	}
 }
 
 func nameAt(t hcl.Traversal, i int) (string, bool) {
@@ -157,6 +161,7 @@ func (m *module) contents(from hcl.Range) eval.Binding {
 		if !m.need(s, from) || s.binding.Invalid {
 			return invalid
 		}
+		s.markUsed()
 		if s.keyword == bundleKind.Keyword {
 			contents.Set(s.label, m.contentsOf(s, from).Value)
 			continue

@@ -15,6 +15,12 @@ type Choice[T value.Ref] struct{ Expr *eval.Expr }
 // IsSet reports whether the attribute was written and is not null.
 func (c Choice[T]) IsSet() bool { return c.Expr != nil }
 
+// IsFixed reports whether every message gets the same reference.
+func (c Choice[T]) IsFixed() bool {
+	_, known := c.Expr.Constant()
+	return known
+}
+
 // Pick evaluates the choice.
 func (c Choice[T]) Pick(s *eval.Scope) (T, error) {
 	return eval.As(c.Expr, s, asRoute[T])

@@ -68,6 +68,7 @@ const (
 	Reaches                          // it calls something outside, so tests mock it
 	Remembers                        // it reads or writes the store
 	EndsFlow                         // no step may follow it
+	Decides                          // it may drop, hold or refuse a message, and so end a cycle of flows
 	Holds                            // it leaves a transaction or a file open for later steps
 )
 

@@ -32,6 +32,7 @@ func Read(fileName string, data []byte, shape Shape) (*Table, []Problem) {
 	} else {
 		l.readCSV(data)
 	}
+	l.table.lines = l.lines
 	return l.table, l.problems
 }
 

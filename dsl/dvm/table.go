@@ -47,6 +47,7 @@ type Table struct {
 	byID       map[string]*value.Object
 	indexes    sync.Map // of func() *index, by the columns matched
 	origin     origin
+	lines      []int // of each row, in a table that was read from a file
 }
 
 // Empty makes a table with no rows.
@@ -69,6 +70,9 @@ func (t *Table) Shape() Shape { return t.shape }
 // Rows returns the rows in the file's order, each a *value.Object of value.Text.
 // The caller must not change them.
 func (t *Table) Rows() value.List { return t.rows }
+
+// Line is where a row, counted from 0, starts in the file that Read read.
+func (t *Table) Line(row int) int { return t.lines[row] }
 
 // Lookup finds the row with a key. In a table with qualifiers, that is the row
 // whose qualifiers are all blank.

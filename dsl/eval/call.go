@@ -173,13 +173,21 @@ func (c *compiler) call(e *hclsyntax.FunctionCallExpr) Node {
 		return c.form(e)
 	}
 	call := &Call{c.place(e.Range()), f, c.compileAll(e.Args), e.ExpandFinal}
+	if e.ExpandFinal {
+		return call
+	}
+	known := make([]value.Value, len(call.Args))
 	for i, arg := range call.Args {
-		known, _ := constant(arg)
-		if known == nil || e.ExpandFinal {
+		if known[i], _ = constant(arg); known[i] == nil {
 			continue
 		}
-		if err := checkArgument(f.Param(i), known); err != nil {
+		if err := checkArgument(f.Param(i), known[i]); err != nil {
 			return c.errorf(arg.Where().Range, "Invalid argument", "For %s of %s: %s", f.Param(i).Name, f.Name, c.result.Cause(err))
+		}
+	}
+	if f.Check != nil {
+		if err := f.Check(known); err != nil {
+			return c.errorf(e.Range(), "Invalid call", "For %s: %s", f.Name, c.result.Cause(err))
 		}
 	}
 	return call

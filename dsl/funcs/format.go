@@ -26,12 +26,14 @@ var formatFuncs = []*Func{
 			}
 			return t.fill(a[1:])
 		}),
+		Check: checkValueCount,
 	},
 	{
 		Name: "formatlist", Params: []Param{parsed("template", parseTemplate), nullable("values", Any)}, Variadic: true, Returns: List,
 		Help:     "`format` for each item of some lists of one length. A value that is not a list is used each time, and null is an empty list.",
 		Examples: []Example{{`formatlist("%s-%d", "line", [1, 2])`, `["line-1", "line-2"]`}},
 		Call:     pure(formatList),
+		Check:    checkValueCount,
 	},
 	{
 		Name: "formatnumber", Returns: Text,
@@ -98,9 +100,20 @@ func digitsValue(digits string) (n int) {
 	return n
 }
 
+func checkValueCount(known []value.Value) error {
+	return checkParsed(known[0], parseTemplate, func(t *template) error { return t.takes(len(known) - 1) })
+}
+
+func (t *template) takes(count int) error {
+	if count != t.values {
+		return badArgument("the template takes %d values, but %d are given", t.values, count)
+	}
+	return nil
+}
+
 func (t *template) fill(values []value.Value) (value.Text, error) {
-	if len(values) != t.values {
-		return "", badArgument("the template takes %d values, but %d are given", t.values, len(values))
+	if err := t.takes(len(values)); err != nil {
+		return "", err
 	}
 	var b strings.Builder
 	for _, v := range t.verbs {

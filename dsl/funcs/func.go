@@ -19,6 +19,9 @@ type Func struct {
 	Examples []Example
 	// Impure functions read the World, so they never run at load.
 	Impure bool
+	// Check, if set, vets a call at load, once each Param's Check has passed. It
+	// gets every argument that is written, with nil for those not known by then.
+	Check func(known []value.Value) error
 
 	// Call gets its arguments converted to their parameters' types; an optional
 	// one that was left out is missing from args. It must not keep args. It is nil

@@ -126,6 +126,19 @@ func parsed[T any](name string, parse func(string) (T, error)) Param {
 	}}
 }
 
+// checkParsed applies a rule to a parsed argument, if it is known at load.
+func checkParsed[T any](known value.Value, parse func(string) (T, error), rule func(T) error) error {
+	if known == nil {
+		return nil
+	}
+	text, _ := value.AsText(known) // its Param has checked that
+	result, err := parse(text)
+	if err != nil {
+		return err
+	}
+	return rule(result)
+}
+
 func badArgument(format string, args ...any) error {
 	return value.Errorf(value.BadArgument, format, args...)
 }

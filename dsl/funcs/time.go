@@ -46,6 +46,9 @@ var timeFuncs = []*Func{
 			{`tostring(parsetime("YYYY-MM-DD hh:mm", "2026-11-01 01:30", "America/New_York", "later"))`, `"2026-11-01T01:30:00-05:00"`},
 		},
 		Call: pure(parseTime),
+		Check: func(known []value.Value) error {
+			return checkParsed(known[0], readingLayout, func(l *layout) error { return l.checkZone(len(known) > 2) })
+		},
 	},
 	{
 		Name: "inzone", Params: []Param{subject("time", Time), parsed("zone", loadZone)}, Returns: Time,
@@ -120,6 +123,14 @@ var timeFuncs = []*Func{
 
 var takesLater = choice(map[string]bool{"earlier": false, "later": true})
 
+// checkZone refuses to read a time of day whose zone would be a guess.
+func (l *layout) checkZone(hasZone bool) error {
+	if (l.has[hour] || l.has[hour12]) && !hasZone && !l.has[offset] {
+		return badArgument(`the layout %s has no offset, so parsetime needs a zone, such as "UTC" or "America/Los_Angeles"`, value.Quote(l.source))
+	}
+	return nil
+}
+
 func parseTime(a arguments) (value.Value, error) {
 	l, err := readingLayout(a.text(0))
 	if err != nil {
@@ -134,8 +145,8 @@ func parseTime(a arguments) (value.Value, error) {
 		return nil, err
 	}
 	hasZone, hasRule, hasHour := len(a) > 2, len(a) > 3, l.has[hour] || l.has[hour12]
-	if hasHour && !hasZone && !l.has[offset] {
-		return nil, badArgument(`the layout %s has no offset, so parsetime needs a zone, such as "UTC" or "America/Los_Angeles"`, value.Quote(l.source))
+	if err := l.checkZone(hasZone); err != nil {
+		return nil, err
 	}
 	clock, seconds, err := l.read(a.text(1))
 	switch {

@@ -12,6 +12,9 @@ import (
 // maxTurns bounds how far CheckSequence follows a list into a large minOccurs.
 const maxTurns = 1000
 
+// InstanceAttributes are those of xsi, which any element may have undeclared.
+var InstanceAttributes = []string{"nil", "type", "schemaLocation", "noNamespaceSchemaLocation"}
+
 // Written is one key of an output constructor.
 type Written struct {
 	Name     string // as typed: b, p:b, {urn:x}b, @id, #text
@@ -70,14 +73,14 @@ func (s *Shape) CheckSequence(written []Written) []Problem {
 			}
 		case w.Name == "@xmlns" || strings.HasPrefix(w.Name, "@xmlns:"):
 		case strings.HasPrefix(w.Name, "@"):
-			k.local = localName(w.Name)
-			instance := k.local != w.Name[1:] && slices.Contains([]string{"nil", "type", "schemaLocation", "noNamespaceSchemaLocation"}, k.local)
+			k.local = LocalName(w.Name)
+			instance := k.local != w.Name[1:] && slices.Contains(InstanceAttributes, k.local)
 			mayBeNil = mayBeNil || instance && k.local == "nil"
 			if !instance || s.Attribute(k.local) != nil {
 				attributes = append(attributes, k)
 			}
 		default:
-			k.local = localName(w.Name)
+			k.local = LocalName(w.Name)
 			children = append(children, k)
 		}
 	}
@@ -94,7 +97,8 @@ func (s *Shape) CheckSequence(written []Written) []Problem {
 	return append(problems, misordered...)
 }
 
-func localName(written string) string {
+// LocalName is a key without its @, prefix or namespace.
+func LocalName(written string) string {
 	local := value.Name(written).Local
 	return local[strings.IndexByte(local, ':')+1:]
 }

@@ -66,5 +66,5 @@ mapping "error_text" {
 
 mapping "parameter" {
   params = ["sequence", "text"]
-  value  = { parameterSequence = sequence, messageParameterValue = substr(coalesce(text, ""), 0, 254) }
+  value  = { parameterSequence = sequence, messageParameterValue = substr(try(text, ""), 0, 254) }
 }

@@ -74,7 +74,7 @@ mapping "attribute" {
   params = ["characteristic"]
   value = {
     name      = required(characteristic.characteristicType)
-    value     = coalesce(characteristic.characteristicValue, "")
+    value     = try(characteristic.characteristicValue, "")
     startDate = required(characteristic.effectiveDate)
   }
 }

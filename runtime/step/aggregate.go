@@ -18,7 +18,7 @@ import (
 )
 
 var _ = declare[Aggregate](block.Kind{
-	Keyword: "aggregate", Effects: block.Remembers | block.EndsFlow,
+	Keyword: "aggregate", Effects: block.Decides | block.Remembers | block.EndsFlow,
 	Help: "Collects messages into durable groups by key, and publishes one message for each finished group. It is the last step of a consuming flow, " +
 		"which it orders by that key. A message that neither opens nor joins a group is parked, and so is every message of a group that times out or outgrows a limit.",
 	Example: `aggregate {

@@ -7,6 +7,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 )
@@ -76,4 +77,21 @@ func (s *Call) Run(f *executor.Frame) (*executor.Body, error) {
 		return nil, err
 	}
 	return f.Call(flow, body, params)
+}
+
+// Shapes implements shape.Shaper.
+func (s *Call) Shapes(r *shape.Run) shape.Shape {
+	r.Read(s.Flow.Expr, s.Params)
+	body := r.Body()
+	if s.Body != nil {
+		body = r.Of(s.Body)
+	}
+	flows := s.Flow.Options()
+	if s.Flow.IsFixed() {
+		return flows[0].Shapes(r.Apart(body, body))
+	}
+	for _, flow := range flows {
+		flow.Shapes(r.Apart(shape.Unknown, shape.Unknown)) // the choice may go by the body's shape
+	}
+	return shape.Unknown
 }

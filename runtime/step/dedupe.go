@@ -11,7 +11,7 @@ import (
 )
 
 var _ = declare[Dedupe](block.Kind{
-	Keyword: "dedupe", Effects: block.Remembers,
+	Keyword: "dedupe", Effects: block.Decides | block.Remembers,
 	Help: "Drops a message whose key has been seen. A key is recorded only once its message has gone through, so a failed one can be retried. " +
 		"Two messages with one key are told apart only if they do not run at once: keep the flow ordered, or order it by that key.",
 	Example: `dedupe { key = body.order.id }`,

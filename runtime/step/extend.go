@@ -3,6 +3,7 @@ package step
 import (
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/runtime/executor"
 )
 
@@ -19,3 +20,6 @@ type Extend struct {
 
 // Run implements executor.Step.
 func (s *Extend) Run(f *executor.Frame) (*executor.Body, error) { return f.Extend(s.Point) }
+
+// Shapes implements shape.Shaper.
+func (s *Extend) Shapes(r *shape.Run) shape.Shape { return s.Point.Shapes(r) }

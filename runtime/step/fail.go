@@ -3,13 +3,14 @@ package step
 import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 )
 
 var _ = declare[Fail](block.Kind{
-	Keyword: "fail",
-	Help:    "Raises an error.",
+	Keyword: "fail", Effects: block.Decides,
+	Help: "Raises an error.",
 	Example: `fail {
   when    = body.order.total < 0
   code    = "negative_total"
@@ -49,4 +50,12 @@ func (s *Fail) Run(f *executor.Frame) (*executor.Body, error) {
 		return nil, err
 	}
 	return nil, &failure
+}
+
+// Shapes implements shape.Shaper.
+func (s *Fail) Shapes(r *shape.Run) shape.Shape {
+	if r.Gate(s.When, false) {
+		r.Read(s.Class, s.Code, s.Message, s.Details)
+	}
+	return shape.Unknown
 }

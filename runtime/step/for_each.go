@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/job"
@@ -172,4 +173,14 @@ func whole(v value.Value) int {
 	}
 	n, _ := value.AsInt(v)
 	return n
+}
+
+// Shapes implements shape.Shaper.
+func (s *ForEach) Shapes(r *shape.Run) shape.Shape {
+	r.ReadBlocks()
+	r.Read(s.Threads, s.CommitEvery, s.MaxErrors)
+	turn := r.Turn(r.Items(s.In))
+	turn.Steps(s.Steps)
+	turn.Read(s.Collect)
+	return shape.Unknown
 }

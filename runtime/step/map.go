@@ -5,6 +5,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/runtime/executor"
 )
 
@@ -23,3 +24,11 @@ type Map struct {
 
 // Run implements executor.Step.
 func (m *Map) Run(f *executor.Frame) (*executor.Body, error) { return f.BodyOf(m.Body, m.Format) }
+
+// Shapes implements shape.Shaper.
+func (m *Map) Shapes(r *shape.Run) shape.Shape {
+	if m.Schema == nil {
+		return r.Of(m.Body)
+	}
+	return r.Hold(r.Of(m.Body), m.Schema.Described())
+}

@@ -83,3 +83,6 @@ func asProperty(v value.Value) (string, error) {
 	}
 	return text, err
 }
+
+// Publishes implements dsl.Publisher.
+func (s *Publish) Publishes() block.Choice[*dsl.Queue] { return s.Queue.Choice }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 )
@@ -45,4 +46,12 @@ func (s *Repeat) Run(f *executor.Frame) (*executor.Body, error) {
 	failure := value.Technicalf("repeat_limit", "the condition still did not hold after %d turns", s.Limit)
 	failure.Attempts = 1 // its turns have staged their work, so it cannot start again
 	return nil, failure
+}
+
+// Shapes implements shape.Shaper.
+func (s *Repeat) Shapes(r *shape.Run) shape.Shape {
+	r.Forget(s.Steps)
+	r.Steps(s.Steps)
+	r.Read(s.Until)
+	return shape.Unknown
 }

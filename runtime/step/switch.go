@@ -3,6 +3,7 @@ package step
 import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/runtime/executor"
 )
 
@@ -43,4 +44,14 @@ func (s *Switch) Run(f *executor.Frame) (*executor.Body, error) {
 		}
 	}
 	return nil, f.Branch(len(s.Cases), &s.Default.Steps)
+}
+
+// Shapes implements shape.Shaper.
+func (s *Switch) Shapes(r *shape.Run) shape.Shape {
+	var branches []shape.Branch
+	for _, c := range s.Cases {
+		branches = append(branches, shape.Branch{When: c.When, Steps: c.Steps})
+	}
+	r.Choose(append(branches, shape.Branch{Steps: s.Default.Steps}))
+	return shape.Unknown
 }

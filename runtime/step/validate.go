@@ -5,12 +5,13 @@ import (
 
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 )
 
 var _ = declare[Validate](block.Kind{
-	Keyword: "validate",
+	Keyword: "validate", Effects: block.Decides,
 	Help:    "Checks the body against a schema. If it departs from it, the business error `invalid` names each offending path, and lists them in `error.violations`.",
 	Example: `validate { schema = schema.order }`,
 })
@@ -40,4 +41,10 @@ func (s *Validate) Run(f *executor.Frame) (*executor.Body, error) {
 	}
 	return nil, value.Errorf(value.Invalid, "the body does not match the schema %s: %s", s.Schema.Path, strings.Join(texts, "; ")).
 		With("violations", violations)
+}
+
+// Shapes implements shape.Shaper.
+func (s *Validate) Shapes(r *shape.Run) shape.Shape {
+	r.SetBody(r.Body().Narrowed(s.Schema.Described()))
+	return shape.Unknown
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/format/text"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 )
@@ -45,6 +46,27 @@ type Intake struct {
 
 // Reads returns the format that the trigger names, or nil.
 func (in *Intake) Reads() format.Format { return in.Format }
+
+// Shapes implements shape.Shaper.
+func (in *Intake) Shapes(r *shape.Run) shape.Shape {
+	kind := "text"
+	if in.Format != nil {
+		kind = in.Format.Kind()
+	}
+	switch {
+	case in.Schema == nil && kind == "text":
+		return shape.Text
+	case in.Schema == nil:
+	case (kind == "xml") == (in.Schema.Loaded.Kind() == "xml") && kind != "text" && kind != "flist":
+		return shape.Of(in.Schema.Described())
+	default:
+		r.Errorf("Schema of another format", "The schema %s describes %s, but the message is read as %s. Write format = %[2]q.", in.Schema.Path, in.Schema.Loaded.Kind(), kind)
+	}
+	return shape.Unknown
+}
+
+// Consumes implements dsl.Consumer.
+func (c *Consume) Consumes() (*dsl.Queue, bool) { return c.Queue, c.Ordered }
 
 // Of returns a flow's consume trigger, or nil.
 func Of(flow *dsl.Flow) *Consume {

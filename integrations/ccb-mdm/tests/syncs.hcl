@@ -69,3 +69,23 @@ test "acknowledges with none, one and many errors" {
     ]
   }
 }
+
+test "keeps an empty characteristic, whose value MDM requires" {
+  flow = local.sp.flow.request
+  send { body = set(bundle::make::mapping::sp({}, 1).sendDetails.finalSnapshot.spInfo.characteristic[0].characteristicValue, "") }
+  expect {
+    queue = local.sp.queue.target_request
+    check = body["D1-SyncRequestInbound"].transformed.attribute.value == ""
+  }
+}
+
+test "keeps an empty parameter of an error, whose value CC&B requires" {
+  flow = local.sp.flow.response
+  send {
+    body = set(bundle::make::mapping::sync_ack(["X"]).syncResponse.exceptionInfo[0].messageParameters, { parameterSequence = 1, messageParameterValue = "" })
+  }
+  expect {
+    queue = local.sp.queue.initiator_response
+    check = body.updateSyncRequest.exceptionInfo.messageParameters.messageParameterValue == ""
+  }
+}

@@ -81,12 +81,12 @@ extension "after_request" {
 
 extension "before_response" {
   point = bundle.ccb_mdm.sa_sync.extension_point.response_pre
-  map { body = set(body.syncResponse.exceptionInfo.errorCode, "SP_NOT_FOUND") }
+  map { body = set(body.syncResponse.exceptionInfo[0].errorCode, "SP_NOT_FOUND") }
 }
 
 extension "after_response" {
   point = bundle.ccb_mdm.sa_sync.extension_point.response_post
-  map { body = set(body.updateSyncRequest.customElements.was, source.syncResponse.exceptionInfo.errorCode) }
+  map { body = set(body.updateSyncRequest.customElements.was, source.syncResponse.exceptionInfo[0].errorCode) }
 }
 
 test "extends a request before and after its mapping" {
