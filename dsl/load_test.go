@@ -73,11 +73,24 @@ func TestMistakes(t *testing.T) {
 				}
 			}
 			for _, d := range diags {
-				if d.Severity == hcl.DiagError {
+				if !strings.HasPrefix(d.Summary, "Unused") || strings.HasSuffix(name, "wiring.txtar") {
 					t.Errorf("unexpected: %v", d)
 				}
 			}
 		})
+	}
+}
+
+func TestADVMCellThatTheSchemaForbidsIsShownInItsFile(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/mistakes/outputs.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, diags := load(strings.Replace(string(txtar.Format(archive)), "2,PAID", "2,SETTLED", 1), dsl.Inputs{})
+	if !slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+		return diag.At(*d.Subject) == "dvms/state.csv:3" && strings.Contains(d.Detail, `the column ours goes into <state> of the schema bill: "SETTLED"`)
+	}) {
+		t.Errorf("got %v", []*hcl.Diagnostic(diags))
 	}
 }
 

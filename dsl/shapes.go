@@ -37,6 +37,16 @@ func (f *Flow) Shapes(r *shape.Run) shape.Shape {
 	return r.Steps(f.Steps)
 }
 
+// ParamsTakenAsGiven lists the params whose values no type converts and no default replaces.
+func (f *Flow) ParamsTakenAsGiven() (labels []string) {
+	for _, param := range f.Params {
+		if param.TypeSyntax == nil && param.Default == nil {
+			labels = append(labels, param.Label)
+		}
+	}
+	return labels
+}
+
 // Shapes follows what runs at the point, and returns the body that it leaves.
 func (p *ExtensionPoint) Shapes(r *shape.Run) shape.Shape {
 	r.Followed[p] = true

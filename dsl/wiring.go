@@ -11,7 +11,7 @@ import (
 
 // Consumer is implemented by a trigger that takes messages from a queue.
 type Consumer interface {
-	Consumes() (queue *Queue, ordered bool)
+	Consumes() *Queue
 }
 
 // Publisher is implemented by a step that sends a message whenever it runs.
@@ -23,30 +23,28 @@ type Publisher interface {
 func (l *loader) checkWiring() {
 	consumers := map[*Queue][]*Flow{}
 	for _, flow := range l.plan.Flows {
-		queue, ordered := flow.consumes()
+		queue := flow.consumes()
 		if queue == nil {
 			continue
 		}
-		if rivals := consumers[queue]; len(rivals) > 0 {
-			if _, rivalOrdered := rivals[0].consumes(); ordered || rivalOrdered {
-				l.diags.Errorf(flow.Trigger.Range, "Two flows on one queue",
-					"The flows %s and %s (%s) both consume %q, and each message would go to only one of them. "+
-						"For both to get it, publish it to a queue for each. To share the work, write ordered = false in both.",
-					flow.Path, rivals[0].Path, diag.At(rivals[0].Trigger.Range), queue.Name)
-			}
+		if rivals := consumers[queue]; len(rivals) > 0 && !queue.Shared {
+			l.diags.Errorf(flow.Trigger.Range, "Two flows on one queue",
+				"The flows %s and %s (%s) both consume %q, and each message would go to only one of them. "+
+					"For both to get it, publish it to a queue for each. To share the work, write shared = true in the queue.",
+				flow.Path, rivals[0].Path, diag.At(rivals[0].Trigger.Range), queue.Name)
 		}
 		consumers[queue] = append(consumers[queue], flow)
 	}
 	l.refuseEndlessCycles(consumers)
 }
 
-func (f *Flow) consumes() (queue *Queue, ordered bool) {
+func (f *Flow) consumes() *Queue {
 	if f.Trigger != nil {
 		if consumer, ok := f.Trigger.Impl.(Consumer); ok {
 			return consumer.Consumes()
 		}
 	}
-	return nil, false
+	return nil
 }
 
 // refuseEndlessCycles searches the flows that pass on every message they get.
@@ -58,8 +56,7 @@ func (l *loader) refuseEndlessCycles(consumers map[*Queue][]*Flow) {
 		if onTrail[flow] {
 			var names []string
 			for _, link := range trail[slices.Index(trail, flow):] {
-				queue, _ := link.consumes()
-				names = append(names, "queue "+queue.Path, "flow "+link.Path)
+				names = append(names, "queue "+link.consumes().Path, "flow "+link.Path)
 			}
 			l.diags.Errorf(flow.Trigger.Range, "Cycle with no exit",
 				"A message would go round for ever: %s → %s. Publish to another queue, or add a filter, switch or fail that ends it.", strings.Join(names, " → "), names[0])
@@ -78,7 +75,7 @@ func (l *loader) refuseEndlessCycles(consumers map[*Queue][]*Flow) {
 		trail, onTrail[flow] = trail[:len(trail)-1], false
 	}
 	for _, flow := range l.plan.Flows {
-		if queue, _ := flow.consumes(); queue != nil {
+		if flow.consumes() != nil {
 			visit(flow)
 		}
 	}

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -47,6 +48,8 @@ func (s scope) call(n *eval.Call) Shape {
 		return coalesce(at, args)
 	case "merge":
 		return merge(at, args)
+	case "regex":
+		return namedGroups(at, args[0])
 	case "one", "element":
 		return itemOf(args[0]).optional()
 	case "length":
@@ -79,6 +82,20 @@ func (s scope) call(n *eval.Call) Shape {
 	}
 	if of := scalarTypes[n.Func.Returns]; of != 0 {
 		return Shape{form: scalar{of}, at: at, present: present}
+	}
+	return Unknown
+}
+
+// namedGroups is the shape of a pattern's match, if its groups have names.
+func namedGroups(at *hcl.Range, pattern Shape) Shape {
+	known, _ := pattern.known()
+	text, _ := value.AsText(known)
+	compiled, err := regexp.Compile(text)
+	if err != nil {
+		return Unknown
+	}
+	if names := slices.DeleteFunc(compiled.SubexpNames(), func(name string) bool { return name == "" }); len(names) > 0 {
+		return Fields(at, names)
 	}
 	return Unknown
 }

@@ -49,8 +49,10 @@ func (s scope) lookup(n *eval.Lookup) Shape {
 	return Shape{form: row, at: &n.Range, present: present}
 }
 
+func (c *cells) columns() []string { return c.table.Live().Table().Shape().Columns }
+
 func (c *cells) column(name string, at *hcl.Range) Shape {
-	if c.name != "" || !slices.Contains(c.table.Live().Table().Shape().Columns, name) {
+	if c.name != "" || !slices.Contains(c.columns(), name) {
 		return Unknown
 	}
 	return Shape{form: &cells{c.table, c.where, name}, at: at, present: true}

@@ -114,6 +114,8 @@ func (s scope) name(n *eval.Name) (named Shape) {
 		named = s.source
 	case "item":
 		named = s.item
+	case "param":
+		named = s.params
 	}
 	if _, described := named.form.(part); described && named.at == nil || named.form == (unparsed{}) {
 		named.at = &n.Range

@@ -24,6 +24,11 @@ func (t target) title() string { return part(t).title() }
 
 func (t target) isDocument() bool { return t.child == nil && t.schema.isXML() }
 
+// isLeaf reports whether the place can have no parts.
+func (t target) isLeaf() bool {
+	return !t.of.Open && len(t.of.Children)+len(t.of.Attributes) == 0 && t.of.Type&schema.Array == 0
+}
+
 // member is the place that a key fills, if the schema declares it.
 func (t target) member(key string) (target, bool) {
 	child := t.of.Child(key)
@@ -99,7 +104,11 @@ func isElement(f field) bool { return f.name != value.TextKey && !strings.HasPre
 
 // holdLeaf holds text, a number or a bool to an element, an attribute or a property.
 func (c *Checker) holdLeaf(s Shape, to target) hcl.Diagnostics {
-	if column, ok := s.form.(*cells); s.isNull() || ok && column.name == "" {
+	row, ok := s.form.(*cells)
+	switch isRow := ok && row.name == ""; {
+	case isRow && to.isLeaf():
+		return to.errorf(s.at, "Wrong type", "this is a whole row, where text is needed. Name one of its columns: %s.", strings.Join(row.columns(), ", "))
+	case isRow || s.isNull():
 		return nil
 	}
 	if found := holdText(s, to); found != nil || !to.schema.isXML() {
@@ -247,7 +256,7 @@ func (c *Checker) holdCopy(s Shape, from part, to target) (found hcl.Diagnostics
 		return c.hold(asRoot(s, from), to)
 	case !from.of.Open && len(from.of.Children) == 0 && from.of.Type&schema.Array == 0 && (!isXML || from.of.Type&schema.String != 0):
 		return c.holdLeaf(s, to)
-	case from.isStructure() && !to.of.Open && len(to.of.Children)+len(to.of.Attributes) == 0 && to.of.Type&schema.Array == 0:
+	case from.isStructure() && to.isLeaf():
 		return to.errorf(s.at, "Wrong type", "%s has parts, where text is needed. Name one of them.%s", from.title(), from.hint("", ""))
 	case isXML != to.schema.isXML() || isXML && (from.child == nil) != (to.child == nil) || from.of.Type&schema.Array != 0:
 		return nil

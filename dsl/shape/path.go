@@ -70,7 +70,10 @@ func (s scope) take(from Shape, step *value.Selector, at *hcl.Range) Shape {
 		return Shape{form: failed{}}
 	case first.built && s.guard >= probing:
 		return literal(nil, at)
-	case first.built || s.guard > sure:
+	case first.built:
+		s.doubt(about, first.Diagnostic)
+		return Unknown
+	case s.guard > sure:
 		s.doubt(about, first.Diagnostic)
 	default:
 		s.diags.Add(first.Diagnostic)
@@ -197,8 +200,9 @@ func (o *object) into(s Shape, step *value.Selector, at *hcl.Range) (Shape, *mis
 	for i, f := range o.fields {
 		names[i] = f.name
 	}
-	return Unknown, &miss{built: true, Diagnostic: diag.Errorf(*at, "Unknown path",
-		"The value that is built at %s has no %q.%s", diag.At(*s.at), step.Key, diag.Suggest(step.Key, names))}
+	// Only a warning: a step that adds the field may be enabled in another environment.
+	return Unknown, &miss{built: true, Diagnostic: diag.Warningf(*at, "Field that is never there",
+		"The value that is built at %s has no %q, so this is always null.%s", diag.At(*s.at), step.Key, diag.Suggest(step.Key, names))}
 }
 
 // findField finds a field by its key, or by the local name that it has once it is XML.

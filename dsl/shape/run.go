@@ -2,6 +2,7 @@ package shape
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -21,6 +22,7 @@ type Shaper interface {
 type Run struct {
 	*Checker
 	body, source, item Shape
+	params             Shape
 	results            map[string]Shape
 	step               *block.Step
 	guard              guard
@@ -53,6 +55,16 @@ func (r *Run) Source() Shape { return r.source }
 
 // SetBody says what the body is from here on.
 func (r *Run) SetBody(s Shape) { r.body = s.blur() }
+
+// SetParams says what a call gives. Only the named params keep their shapes.
+func (r *Run) SetParams(given Shape, names []string) {
+	built, ok := given.unfold().form.(*object)
+	if !ok {
+		return
+	}
+	kept := slices.DeleteFunc(slices.Clone(built.fields), func(f field) bool { return !slices.Contains(names, f.name) })
+	r.params = Shape{form: &object{fields: kept, others: &Unknown}, at: given.at, present: true}.blur()
+}
 
 // Of checks an expression, and returns its shape. A nil one is unknown.
 func (r *Run) Of(e *eval.Expr) Shape {

@@ -112,6 +112,15 @@ func Of(s Schema) Shape { return Shape{form: part{schema: s, of: s.Shape()}, pre
 // Text is the shape of a message that is not parsed.
 var Text = Shape{form: unparsed{}, present: true}
 
+// Fields is the shape of an object with just these fields, of which nothing is known.
+func Fields(at *hcl.Range, names []string) Shape {
+	built := &object{}
+	for _, name := range names {
+		built.fields = append(built.fields, field{name: name, at: at})
+	}
+	return Shape{form: built, at: at, present: true}
+}
+
 // Loose returns the shape of a value to which someone may add fields.
 func (s Shape) Loose() Shape {
 	s.loose = true

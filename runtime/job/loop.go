@@ -90,15 +90,15 @@ func (l *Loop) result(tallies ...*tally) *executor.Body {
 		all.Done, all.Dropped, all.Failed = all.Done+t.Done, all.Dropped+t.Dropped, all.Failed+t.Failed
 		all.errors, all.results = append(all.errors, t.errors...), append(all.results, t.results...)
 	}
-	return executor.NewBody(&value.Object{Keys: resultKeys, Values: []value.Value{
+	return executor.NewBody(&value.Object{Keys: ResultKeys, Values: []value.Value{
 		value.Int(all.Done), value.Int(all.Dropped), value.Int(all.Failed), all.errors[:min(len(all.errors), maxListed)], all.results,
 	}}, json.Format{})
 }
 
-var (
-	resultKeys = value.NewKeys("done", "dropped", "failed", "errors", "results")
-	loopKeys   = value.NewKeys("index", "first", "last", "thread")
-)
+// ResultKeys are the fields of a loop's result.
+var ResultKeys = value.NewKeys("done", "dropped", "failed", "errors", "results")
+
+var loopKeys = value.NewKeys("index", "first", "last", "thread")
 
 // turn is one item's way through the steps.
 type turn struct {

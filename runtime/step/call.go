@@ -81,14 +81,16 @@ func (s *Call) Run(f *executor.Frame) (*executor.Body, error) {
 
 // Shapes implements shape.Shaper.
 func (s *Call) Shapes(r *shape.Run) shape.Shape {
-	r.Read(s.Flow.Expr, s.Params)
-	body := r.Body()
+	r.Read(s.Flow.Expr)
+	body, params := r.Body(), r.Of(s.Params)
 	if s.Body != nil {
 		body = r.Of(s.Body)
 	}
 	flows := s.Flow.Options()
 	if s.Flow.IsFixed() {
-		return flows[0].Shapes(r.Apart(body, body))
+		callee := r.Apart(body, body)
+		callee.SetParams(params, flows[0].ParamsTakenAsGiven())
+		return flows[0].Shapes(callee)
 	}
 	for _, flow := range flows {
 		flow.Shapes(r.Apart(shape.Unknown, shape.Unknown)) // the choice may go by the body's shape

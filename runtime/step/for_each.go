@@ -182,5 +182,5 @@ func (s *ForEach) Shapes(r *shape.Run) shape.Shape {
 	turn := r.Turn(r.Items(s.In))
 	turn.Steps(s.Steps)
 	turn.Read(s.Collect)
-	return shape.Unknown
+	return shape.Fields(r.At(), job.ResultKeys.Names())
 }

@@ -66,7 +66,7 @@ func (in *Intake) Shapes(r *shape.Run) shape.Shape {
 }
 
 // Consumes implements dsl.Consumer.
-func (c *Consume) Consumes() (*dsl.Queue, bool) { return c.Queue, c.Ordered }
+func (c *Consume) Consumes() *dsl.Queue { return c.Queue }
 
 // Of returns a flow's consume trigger, or nil.
 func Of(flow *dsl.Flow) *Consume {
