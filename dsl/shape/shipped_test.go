@@ -62,7 +62,7 @@ func TestAnUpgradeThatBreaksAnExtensionFails(t *testing.T) {
 		t.Fatal(show(diags))
 	}
 	for _, upgrade := range []struct{ old, renamed, want string }{
-		{"timeZone", "timezone", `site/main.hcl:9,70-79: Unknown key; For <location> of the schema b.mdm_sp_request: The schema has no "timeZone" here. Did you mean "timezone"?`},
+		{"timeZone", "timezone", `site/main.hcl:9,70-79: Unknown key; For <location> of the schema b.mdm_sp_request: the schema has no "timeZone" here. Did you mean "timezone"?`},
 		{"lifeSupport", "lifeSupportFlag", `site/main.hcl:8,63-75: Unknown path; In the schema b.ccb_sp_request, <premiseInfo> has no "lifeSupport".`},
 		{"request_post", "request_mapped", `site/main.hcl:7,`},
 	} {
