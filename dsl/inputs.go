@@ -24,6 +24,8 @@ type Inputs struct {
 	Environ []string
 	// Flags are name=value.
 	Flags []string
+	// Spare allows values for variables that the site lacks, as an older version of it may.
+	Spare bool
 }
 
 const envPrefix = "WEIR_VAR_"
@@ -38,7 +40,7 @@ func (l *loader) siteInputs(site *module) map[string]input {
 	accept := func(name string, given input, severity hcl.DiagnosticSeverity) {
 		if slices.Contains(declared, name) {
 			inputs[name] = given
-		} else if !site.broken {
+		} else if !site.broken && !l.Inputs.Spare {
 			l.diags.Add(&hcl.Diagnostic{
 				Severity: severity, Summary: "Unknown variable", Subject: given.at,
 				Detail: given.from + " sets " + name + ", but the site declares no such variable." + diag.Suggest(name, declared),

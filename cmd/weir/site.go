@@ -25,7 +25,7 @@ var (
 // options completes a way to load with weir's kinds and bundles, and the variables given.
 func (a *app) options(options dsl.Options) (dsl.Options, error) {
 	options.Catalog, options.Builtin = catalog.Kinds, weir.Files
-	options.Inputs = dsl.Inputs{Environ: os.Environ(), Flags: a.vars}
+	options.Inputs.Environ, options.Inputs.Flags = os.Environ(), a.vars
 	for _, name := range a.varFiles {
 		file, err := block.OnDisk(name, name)
 		if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -15,8 +16,8 @@ import (
 )
 
 type testFlags struct {
-	update, coverage bool
-	junit, pattern   string
+	update, coverage, verbose bool
+	junit, pattern            string
 }
 
 var _ = register(func(a *app) *cobra.Command {
@@ -29,6 +30,7 @@ var _ = register(func(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.update, "update", false, "write the expected files that are missing or differ")
 	cmd.Flags().BoolVar(&flags.coverage, "coverage", false, "list the steps, branches and DVMs that no test reached")
+	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "list the bundles' tests too, and not only those that fail")
 	cmd.Flags().StringVar(&flags.junit, "junit", "", "also write the results to `FILE`, as JUnit XML")
 	cmd.Flags().StringVar(&flags.pattern, "run", "", "run only the tests whose name or file matches the regular expression `PATTERN`")
 	return cmd
@@ -53,7 +55,7 @@ func (a *app) test(ctx context.Context, flags testFlags) error {
 	printer := a.printer(suite.Sources)
 	printer.Colour = colour(a.stdout)
 	runner, failed := sitetest.NewRunner(flags.update), 0
-	var results []sitetest.Result
+	var results, summed []sitetest.Result
 	for _, c := range cases {
 		result := runner.Run(ctx, c)
 		if ctx.Err() != nil {
@@ -62,10 +64,16 @@ func (a *app) test(ctx context.Context, flags testFlags) error {
 		if results = append(results, result); len(result.Failures) > 0 {
 			failed++
 		}
+		if result.Bundle != "" && !flags.verbose && flags.pattern == "" {
+			if summed = append(summed, result); len(result.Failures)+len(result.Updated) == 0 {
+				continue
+			}
+		}
 		if err := a.printResult(printer, result); err != nil {
 			return err
 		}
 	}
+	a.printBundles(printer.Colour, summed)
 	if flags.pattern == "" {
 		if err := a.report(suite.Sources, runner.Coverage.Unmatched()); err != nil {
 			return err
@@ -93,11 +101,31 @@ func (a *app) test(ctx context.Context, flags testFlags) error {
 	return nil
 }
 
-func (a *app) printResult(printer diag.Printer, result sitetest.Result) error {
-	verdict := printer.Colour.Paint(diag.Green, "ok  ")
-	if len(result.Failures) > 0 {
-		verdict = printer.Colour.Paint(diag.Red, "FAIL")
+func verdictOf(colour diag.Colour, failures int) string {
+	if failures > 0 {
+		return colour.Paint(diag.Red, "FAIL")
 	}
+	return colour.Paint(diag.Green, "ok  ")
+}
+
+// printBundles sums up results in a line for each bundle.
+func (a *app) printBundles(colour diag.Colour, results []sitetest.Result) {
+	total, failed := map[string]int{}, map[string]int{}
+	for _, result := range results {
+		total[result.Bundle]++
+		failed[result.Bundle] += min(len(result.Failures), 1)
+	}
+	for _, bundle := range slices.Sorted(maps.Keys(total)) {
+		sum := count(total[bundle], "test")
+		if failed[bundle] > 0 {
+			sum = fmt.Sprintf("%d of %s", failed[bundle], sum)
+		}
+		fmt.Fprintf(a.stdout, "%s  %s of the bundle %s\n", verdictOf(colour, failed[bundle]), sum, diag.OneLine(bundle))
+	}
+}
+
+func (a *app) printResult(printer diag.Printer, result sitetest.Result) error {
+	verdict := verdictOf(printer.Colour, len(result.Failures))
 	fmt.Fprintf(a.stdout, "%s  %s  %s\n", verdict, diag.OneLine(result.Name()), printer.Colour.Paint(diag.Faint, diag.OneLine(diag.At(result.Test.Range))))
 	for _, name := range result.Updated {
 		fmt.Fprintf(a.stdout, "      wrote %s\n", diag.OneLine(name))

@@ -66,6 +66,8 @@ func Compare(old, next *Snapshot) []Change {
 		}
 		if change.Old != nil {
 			change.Details = compareParts("", change.Old.Parts, item.Parts)
+		} else {
+			change.Details = compareParts("", nil, item.Parts)
 		}
 		if change.Action != Changed || change.Details != nil {
 			changes = append(changes, change)
@@ -140,7 +142,12 @@ func withoutEchoes(changes []Change) []Change {
 }
 
 func same(a, b Part) bool {
-	return a.Name == b.Name && a.Value == b.Value && slices.EqualFunc(a.Parts, b.Parts, same)
+	return a.Name == b.Name && sameValue(a, b) && slices.EqualFunc(a.Parts, b.Parts, same)
+}
+
+// sameValue compares secrets too, unless one side was stored and so has none.
+func sameValue(a, b Part) bool {
+	return a.Value == b.Value && (a.hidden == b.hidden || a.hidden == "" || b.hidden == "")
 }
 
 func compareParts(path string, old, next []Part) (details []Detail) {
@@ -164,7 +171,7 @@ func compareParts(path string, old, next []Part) (details []Detail) {
 		case (was.Parts == nil) != (part.Parts == nil) && !part.Block:
 			details = append(details, Detail{Changed, nextPaths[i], was.String(), part.String()})
 		default:
-			if was.Value != part.Value {
+			if !sameValue(was, part) {
 				details = append(details, Detail{Changed, nextPaths[i], was.head(), part.head()})
 			}
 			details = append(details, compareParts(nextPaths[i], was.Parts, part.Parts)...)

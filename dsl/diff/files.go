@@ -27,7 +27,7 @@ func rowsOf(table *dvm.Table) []Part {
 	}
 	secret := map[string]bool{}
 	for _, column := range shape.Columns {
-		secret[column] = isSecretName(column, false)
+		secret[column] = IsSecretField(column, false)
 	}
 	rows := make([]Part, len(table.Rows()))
 	for i, row := range table.Rows() {
@@ -36,14 +36,14 @@ func rowsOf(table *dvm.Table) []Part {
 			if secret[column] {
 				return Hidden
 			}
-			return strconv.Quote(Redact("", cells[column]))
+			return strconv.Quote(Redact(cells[column]))
 		}
 		rows[i] = Part{Name: "row", Block: true}
 		for _, column := range identity {
 			rows[i].Name += " " + show(column)
 		}
 		for _, column := range shape.Columns {
-			rows[i].Parts = append(rows[i].Parts, Part{Name: fieldName(column), Value: show(column)})
+			rows[i].Parts = append(rows[i].Parts, Part{Name: fieldName(column), Value: show(column), hidden: cells[column]})
 		}
 	}
 	slices.SortStableFunc(rows, byName)
@@ -92,7 +92,7 @@ func contentOf(data []byte) []Part {
 		return elementParts(document.(*value.Node).First)
 	}
 	document, _ := json.Format{}.Parse(data)
-	return []Part{printer{hid: new(bool)}.part("schema", &eval.Const{Value: document})}
+	return []Part{printer{hid: new([]string)}.part("schema", &eval.Const{Value: document})}
 }
 
 // elementParts leaves out layout, comments and documentation.

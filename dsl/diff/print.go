@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,15 +14,15 @@ import (
 
 // printer writes compiled expressions much as HCL. It is copied as it descends.
 type printer struct {
-	named   bool // loop variables and parameters have their names, not their positions
-	guarded bool // see isSecretName
-	secret  bool // literals here are hidden
-	hid     *bool
-	splats  []int // the slots of items that have no name
+	named   bool      // loop variables and parameters have their names, not their positions
+	guarded bool      // see IsSecretField
+	secret  bool      // literals here are hidden
+	hid     *[]string // the texts that it has hidden
+	splats  []int     // the slots of items that have no name
 }
 
 func (p printer) within(name string) printer {
-	p.secret = p.secret || isSecretName(name, p.guarded)
+	p.secret = p.secret || IsSecretField(name, p.guarded)
 	return p
 }
 
@@ -43,7 +42,9 @@ func (p printer) part(name string, n eval.Node) Part {
 		part.Parts = append(part.Parts, p.within(field).part(fieldName(field), values[i]))
 	}
 	slices.SortStableFunc(part.Parts, func(a, b Part) int { return cmp.Compare(xmlAttributesFirst(a), xmlAttributesFirst(b)) })
+	earlier := len(*p.hid)
 	part.Value, p.named = write(p), true
+	part.hidden = strings.Join((*p.hid)[earlier:], "\x00")
 	if shown := write(p); shown != part.Value {
 		part.Shown = shown
 	}
@@ -79,7 +80,7 @@ func fieldName(name string) string {
 	if hclsyntax.ValidIdentifier(name) {
 		return name
 	}
-	return strconv.Quote(Redact("", name))
+	return strconv.Quote(Redact(name))
 }
 
 func (p printer) node(n eval.Node) string {
@@ -97,8 +98,6 @@ func (p printer) node(n eval.Node) string {
 		return n.Name
 	case *eval.StepResult:
 		return "step." + n.Label
-	case *eval.Unknown:
-		return n.Source()
 	case *eval.Local:
 		return p.local(n)
 	case *eval.Path:
@@ -138,7 +137,7 @@ func (p printer) node(n eval.Node) string {
 		target := p.node(n.Target)
 		return "set(" + target + ", " + p.within(strings.TrimSuffix(target, "]")).node(n.Value) + ")"
 	}
-	panic(fmt.Sprintf("diff: no spelling of %T", n))
+	return Redact(strings.Join(strings.Fields(n.Where().Source()), " ")) // a variable that has no value
 }
 
 func (p printer) literal(v value.Value) string {
@@ -152,11 +151,11 @@ func (p printer) literal(v value.Value) string {
 	case value.Text, value.Number:
 		text, _ := value.AsText(v) // cannot fail for these
 		if p.secret && text != "" {
-			*p.hid = true
+			*p.hid = append(*p.hid, text)
 			return Hidden
 		}
-		if safe := Redact("", text); safe != text {
-			*p.hid = true
+		if safe := Redact(text); safe != text {
+			*p.hid = append(*p.hid, text)
 			return strconv.Quote(safe)
 		}
 	}
@@ -208,8 +207,8 @@ func (p printer) template(n *eval.Template) string {
 	}
 	// A credential may be spelt across several parts.
 	whole := b.String()
-	if safe := Redact("", whole); safe != whole {
-		whole, *p.hid = safe, true
+	if safe := Redact(whole); safe != whole {
+		whole, *p.hid = safe, append(*p.hid, whole)
 	}
 	return `"` + whole + `"`
 }
@@ -303,7 +302,7 @@ func (p printer) call(n *eval.Call) string {
 	args := make([]string, len(n.Args))
 	for i, arg := range n.Args {
 		inner := p
-		inner.secret = p.secret || strings.HasPrefix(n.Func.Name, "hmac") && isSecretName(n.Func.Param(i).Name, true)
+		inner.secret = p.secret || strings.HasPrefix(n.Func.Name, "hmac") && IsSecretField(n.Func.Param(i).Name, true)
 		args[i] = inner.node(arg)
 	}
 	if n.Expand {

@@ -12,6 +12,8 @@ const secretWords = `password|passwd|passphrase|pwd|secret|authorization|credent
 
 var (
 	secretName = regexp.MustCompile(`(?i)password|passphrase|secret|(?:` + secretWords + `)"?$`)
+	// guardedName is what else a header or a parameter that signs in may be called.
+	guardedName = regexp.MustCompile(`key"?$|(?:^|[^a-z])(?:auth|pass|session|sig|signature)(?:[^a-z]|$)`)
 	// Each keeps its first group, and hides the rest of its match up to its second, if it has one.
 	secretsInText = []*regexp.Regexp{
 		regexp.MustCompile(`(://[^\s:/@]*:)\S*(@)`),
@@ -22,18 +24,15 @@ var (
 	}
 )
 
-// isSecretName reports whether what has this name is a credential. Where that is
+// IsSecretField reports whether what has this name is a credential. Where that is
 // guarded, as in a connection, any key is one; elsewhere keys are those of tables and state.
-func isSecretName(name string, guarded bool) bool {
+func IsSecretField(name string, guarded bool) bool {
 	name = strings.ToLower(name)
-	return secretName.MatchString(name) || guarded && strings.HasSuffix(name, "key") && name != "host_key"
+	return secretName.MatchString(name) || guarded && guardedName.MatchString(name) && name != "host_key"
 }
 
-// Redact returns text without the credentials typed in it, or Hidden if its name is a credential's.
-func Redact(name, text string) string {
-	if text != "" && isSecretName(name, false) {
-		return Hidden
-	}
+// Redact returns text without the credentials typed in it.
+func Redact(text string) string {
 	if !strings.ContainsAny(text, "@=:<") {
 		return text
 	}

@@ -39,12 +39,21 @@ func (i *Item) ID() string { return i.Kind + "." + i.Address }
 
 // Text is the text of one of the item's attributes, or "".
 func (i *Item) Text(attribute string) string {
-	at := slices.IndexFunc(i.Parts, func(p Part) bool { return p.Name == attribute })
-	if at < 0 {
-		return ""
-	}
-	text, _ := strconv.Unquote(i.Parts[at].Value) // what is not text gives ""
+	text, _ := strconv.Unquote(i.Find(attribute).Value) // what is not text gives ""
 	return text
+}
+
+// Find is the part at a path of names, or an empty one.
+func (i *Item) Find(names ...string) Part {
+	found := Part{Parts: i.Parts}
+	for _, name := range names {
+		at := slices.IndexFunc(found.Parts, func(p Part) bool { return p.Name == name })
+		if at < 0 {
+			return Part{}
+		}
+		found = found.Parts[at]
+	}
+	return found
 }
 
 // Part is an attribute, a field of an object, a nested block, a step or a row.
@@ -60,6 +69,9 @@ type Part struct {
 	Default bool `json:"default,omitempty"`
 	// Unset is set if it needs a variable that was given no value.
 	Unset bool `json:"unset,omitempty"`
+
+	// hidden is what Value leaves out, so that a change to it is noticed. It is never stored.
+	hidden string
 }
 
 // Take makes the snapshot of a site that has loaded without error.
@@ -67,7 +79,7 @@ func Take(plan *dsl.Plan) *Snapshot {
 	t := taker{secret: map[value.Ref]bool{}}
 	variables := dsl.All[*dsl.Variable](plan)
 	for _, v := range variables {
-		if v.Sensitive || isSecretName(v.Label, false) {
+		if v.Sensitive || IsSecretField(v.Label, false) {
 			t.conceal([]value.Ref{v})
 		}
 	}
@@ -148,7 +160,7 @@ func (t *taker) conceal(origins []value.Ref) { eachOrigin(origins, t.secret, fun
 func (t *taker) variable(v *dsl.Variable) Part {
 	switch {
 	case t.secret[v]:
-		return Part{Name: "value", Value: Hidden}
+		return Part{Name: "value", Value: Hidden, hidden: value.Show(v.Value)}
 	case v.Unset:
 		return Part{Name: "value", Value: "(not set)", Unset: true}
 	}
@@ -215,23 +227,33 @@ func (t *taker) step(step *block.Step) Part {
 }
 
 func (t *taker) attribute(name string, e *eval.Expr, guarded bool) Part {
+	p := printer{guarded: guarded || name == "headers" || name == "query", secret: readsCredential(e), hid: new([]string)}.within(name)
+	part := p.part(name, e.Root)
+	if e.Sensitive != nil || e.Unset != "" {
+		*p.hid = nil
+		part = Part{Name: name, Value: p.node(e.Root), Unset: e.Unset != ""}
+		part.hidden = strings.Join(*p.hid, "\x00")
+	}
 	if e.Sensitive != nil {
-		t.conceal(e.Origins)
-		return Part{Name: name, Value: Hidden}
+		part = Part{Name: name, Value: Hidden, hidden: part.Value + part.hidden}
 	}
-	var hid bool
-	p := printer{guarded: guarded || name == "headers" || name == "query", hid: &hid}
-	part := p.within(name).part(name, e.Root)
-	if hid || p.within(name).secret {
+	if len(*p.hid) > 0 || p.secret || e.Sensitive != nil {
 		t.conceal(e.Origins)
-	}
-	if e.Unset != "" {
-		part = Part{Name: name, Value: p.within(name).node(e.Root), Unset: true}
 	}
 	if name == "headers" || name == "params" { // their order means nothing
 		slices.SortFunc(part.Parts, byName)
 	}
 	return part
+}
+
+// readsCredential reports whether e is computed from a variable or a local that
+// is named like a credential, though nobody marked it as sensitive.
+func readsCredential(e *eval.Expr) (found bool) {
+	eachOrigin(e.Origins, map[value.Ref]bool{}, func(origin value.Ref) {
+		_, isMapping := origin.(*dsl.Mapping)
+		found = found || !isMapping && IsSecretField(origin.(block.Declared).Declaration().Label, false)
+	})
+	return found
 }
 
 func textPart(name, text string) Part { return Part{Name: name, Value: strconv.Quote(text)} }

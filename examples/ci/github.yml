@@ -39,7 +39,8 @@ jobs:
           name: test-report
           path: report.xml
 
+      # To replay recorded messages in place of the tests' inputs, give --replay their folder.
       - name: Show what the change does
         if: github.event_name == 'pull_request'
         shell: bash
-        run: weir plan --against "git:origin/$GITHUB_BASE_REF" | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
+        run: weir plan --against "git:origin/$GITHUB_BASE_REF" --replay --markdown | tee -a "$GITHUB_STEP_SUMMARY"

@@ -27,4 +27,4 @@ plan:
   variables:
     GIT_DEPTH: 0 # plan compares with the base commit
   script:
-    - weir plan --against "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - weir plan --against "git:$CI_MERGE_REQUEST_DIFF_BASE_SHA" --replay

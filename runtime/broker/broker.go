@@ -85,6 +85,14 @@ type Broker interface {
 	Close() error
 }
 
+// Surveyor looks at a broker, and changes nothing.
+type Surveyor interface {
+	// Survey counts the messages that wait in a queue. It fails as Declare would,
+	// and with ErrNoQueue for any queue that does not exist.
+	Survey(ctx context.Context, q Queue) (depth int, err error)
+	Close() error
+}
+
 // Verdict is what becomes of a browsed message.
 type Verdict uint8
 
@@ -163,7 +171,8 @@ func (r *Refusal) Error() string {
 
 // Errors that callers tell apart.
 var (
-	ErrSkipped  = errors.New("not committed, because earlier work was refused")
-	ErrMismatch = errors.New("a queue exists with other arguments")
-	ErrNoQueue  = errors.New("no such queue")
+	ErrSkipped    = errors.New("not committed, because earlier work was refused")
+	ErrMismatch   = errors.New("a queue exists with other arguments")
+	ErrNoExchange = errors.New("no such exchange")
+	ErrNoQueue    = errors.New("no such queue")
 )

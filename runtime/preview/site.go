@@ -7,7 +7,6 @@ import (
 
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
-	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/trigger"
 )
 
@@ -15,6 +14,7 @@ import (
 type Site struct {
 	Queues     []Queue     `json:"queues"`
 	Flows      []Flow      `json:"flows"`
+	Schedules  []Schedule  `json:"schedules"`
 	DVMs       []DVM       `json:"dvms"`
 	Extensions []Extension `json:"extensions"`
 }
@@ -41,6 +41,13 @@ type Flow struct {
 	DVMs        []string `json:"dvms,omitempty"`
 }
 
+// Schedule is when a flow starts by itself.
+type Schedule struct {
+	Flow string `json:"flow"`
+	Cron string `json:"cron"`
+	Zone string `json:"zone"`
+}
+
 // DVM is a code table, with the number of rows in its file.
 type DVM struct {
 	Name    string `json:"name"`
@@ -57,7 +64,7 @@ type Extension struct {
 
 // Describe lists a site, in source order.
 func Describe(plan *dsl.Plan) Site {
-	site := Site{Queues: []Queue{}, Flows: []Flow{}, DVMs: []DVM{}, Extensions: []Extension{}}
+	site := Site{Queues: []Queue{}, Flows: []Flow{}, Schedules: []Schedule{}, DVMs: []DVM{}, Extensions: []Extension{}}
 	for _, q := range plan.Queues {
 		queue := Queue{Name: q.Name, Address: q.Path, Managed: q.Managed}
 		if q.Errors != nil {
@@ -70,6 +77,9 @@ func Describe(plan *dsl.Plan) Site {
 	}
 	for _, flow := range plan.Flows {
 		site.Flows = append(site.Flows, describeFlow(flow))
+		if schedule := trigger.ScheduleOf(flow); schedule != nil {
+			site.Schedules = append(site.Schedules, Schedule{flow.Path, schedule.Cron, schedule.Zone})
+		}
 	}
 	for _, d := range plan.DVMs {
 		site.DVMs = append(site.DVMs, DVM{d.Name, d.Path, d.File.Name, len(d.Live().File().Rows())})
@@ -101,7 +111,7 @@ func describeFlow(f *dsl.Flow) Flow {
 	})
 	f.EachStep(func(step *block.Step) {
 		for _, setting := range step.Settings {
-			if setting.Name != "queue" {
+			if setting.Name != "queue" || setting.Expr == nil {
 				continue
 			}
 			for _, ref := range setting.Expr.Refs() {
@@ -122,13 +132,8 @@ func waitsFor(step *block.Step) string {
 		return impl.Cron + " " + impl.Zone
 	case *trigger.Watch:
 		return impl.Glob
-	}
-	for _, setting := range step.Settings {
-		if setting.Name == "path" && setting.Expr.Sensitive == nil {
-			known, _ := setting.Expr.Constant()
-			path, _ := value.AsText(known) // one whose variable has no value is left blank
-			return path
-		}
+	case *trigger.Receive:
+		return impl.Pattern()
 	}
 	return ""
 }

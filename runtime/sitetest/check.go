@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
@@ -37,6 +38,16 @@ func (r *run) scope(body *executor.Body, names eval.Names) *eval.Scope {
 	return &eval.Scope{Env: checkEnv{names, body, r.box.Clock}}
 }
 
+func refuseEmptyCheck(p block.Problems, condition *eval.Expr) {
+	if condition == nil {
+		return
+	}
+	known, _ := condition.Constant()
+	if list, isList := known.(value.List); isList && len(list) == 0 {
+		p.Errorf("check", "Empty check", "An empty list of conditions holds whatever happens. Write a condition, or remove check.")
+	}
+}
+
 // check fails each part of a condition that does not hold, with the values that it read.
 func (r *run) check(condition *eval.Expr, subject string, scope *eval.Scope) {
 	if condition == nil {
@@ -49,6 +60,8 @@ func (r *run) check(condition *eval.Expr, subject string, scope *eval.Scope) {
 	for _, part := range parts {
 		holds, err := eval.As(within(condition, part), scope, allTrue)
 		switch {
+		case err != nil && value.AsError(err).Code == errNothingChecked.Code:
+			r.failf(part.Where().Range, "Empty check", "For %s, this list of conditions is empty, so nothing was checked.", subject)
 		case err != nil:
 			r.failf(part.Where().Range, "Check failed", "For %s, it raised %s", subject, describe(value.AsError(err)))
 		case !holds:
@@ -65,10 +78,16 @@ func within(whole *eval.Expr, part eval.Node) *eval.Expr {
 	return &e
 }
 
+// errNothingChecked keeps a loop over a misspelt path from passing.
+var errNothingChecked = value.Errorf("empty_check", "the list of conditions is empty")
+
 func allTrue(v value.Value) (bool, error) {
 	items, isList := v.(value.List)
 	if !isList {
 		return value.AsBool(v)
+	}
+	if len(items) == 0 {
+		return false, errNothingChecked
 	}
 	for _, item := range items {
 		if holds, err := value.AsBool(item); !holds || err != nil {

@@ -45,8 +45,12 @@ type ExpectedError struct {
 }
 
 // Check implements block.Checker.
+func (e *ExpectedError) Check(p block.Problems) { refuseEmptyCheck(p, e.Condition) }
+
+// Check implements block.Checker.
 func (e *Expect) Check(p block.Problems) {
 	atMostOne(p, "file", "body")
+	refuseEmptyCheck(p, e.Condition)
 	for _, other := range []string{"queue", "error", "parked", "dropped", "count"} {
 		if p.Has("state") {
 			atMostOne(p, other, "state")

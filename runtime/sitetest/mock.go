@@ -50,6 +50,7 @@ type Reply struct {
 func (r *Reply) Check(p block.Problems) {
 	atMostOne(p, "file", "body", "error")
 	atMostOne(p, "status", "error")
+	refuseEmptyCheck(p, r.Condition)
 	r.data = readAtLoad(p, r.File)
 }
 
@@ -120,7 +121,7 @@ func (r *run) answer(step *block.Step, request executor.Request) (executor.Reply
 
 func (m *Mock) fits(step *block.Step, c call) (bool, error) {
 	switch {
-	case m.Step != "" && m.Step != step.Label, m.Connection != nil && value.Ref(m.Connection) != c.Connection:
+	case m.Step != "" && m.Step != step.Label, m.Connection != nil && (c.Connection == nil || m.Connection.Address() != c.Connection.Address()):
 		return false, nil
 	case m.When == nil:
 		return true, nil

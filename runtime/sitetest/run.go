@@ -76,22 +76,32 @@ type run struct {
 	calls     []int // of each mock
 }
 
-// Run runs a test.
-func (runner *Runner) Run(ctx context.Context, c Case) Result {
-	started, test := time.Now(), c.Test
+func (runner *Runner) newRun(c Case) *run {
+	test := c.Test
 	r := &run{
 		Runner: runner, test: test, box: sandbox.New(c.Plan, test.start), result: Result{Case: c},
 		perQueue: map[string]int{}, calls: make([]int, len(test.Mocks)),
 	}
-	defer r.box.Close()
-	var log bytes.Buffer
-	r.box.Edges.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutTime}))
 	r.box.Edges.StandIn, r.box.Holds = r.standIn, true
-	runner.Coverage.watch(&r.box.Edges)
 	for _, given := range test.Givens {
 		given.write.Expires = given.State.Expiry(test.start)
 		r.box.State.Write(given.write)
 	}
+	return r
+}
+
+// Sandbox has the test's clock, state and mocks, for any version of its site.
+func (t *Test) Sandbox(plan *dsl.Plan) *sandbox.Sandbox {
+	return NewRunner(false).newRun(Case{Plan: plan, Test: t}).box
+}
+
+// Run runs a test.
+func (runner *Runner) Run(ctx context.Context, c Case) Result {
+	started, test, r := time.Now(), c.Test, runner.newRun(c)
+	defer r.box.Close()
+	var log bytes.Buffer
+	r.box.Edges.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: withoutTime}))
+	runner.Coverage.watch(&r.box.Edges)
 	if r.sendAll(ctx) {
 		for i := range test.Expects {
 			r.meet(&test.Expects[i], test.placeOf("expect", i))

@@ -39,6 +39,8 @@ type Suite struct {
 type Case struct {
 	Plan *dsl.Plan
 	Test *Test
+	// Bundle is the folder of the bundle that the test came with, or "" for one of the site's own.
+	Bundle string
 }
 
 // Name is the test's address.
@@ -101,10 +103,16 @@ func (s *Suite) gather() {
 				first[test.Range] = plan
 			}
 			if first[test.Range] == plan {
-				s.Cases = append(s.Cases, Case{plan, test})
+				s.Cases = append(s.Cases, Case{plan, test, bundleOf(test)})
 			}
 		}
 	}
+}
+
+// bundleOf is the folder whose tests folder holds a test, unless that is the site's.
+func bundleOf(test *Test) string {
+	bundle, _, _ := strings.Cut("/"+test.Range.Filename, "/tests/")
+	return strings.TrimPrefix(bundle, "/")
 }
 
 func isShipped(at hcl.Range) bool { return strings.HasPrefix(at.Filename, "builtin:") }

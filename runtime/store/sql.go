@@ -30,6 +30,8 @@ type dialect struct {
 	schema    *strings.Replacer
 	// lockSchema keeps other processes from migrating until the transaction ends.
 	lockSchema string
+	// hasSchema gives a row if the store has ever been opened for writing.
+	hasSchema string
 	// contains is the condition that the bytes of column %s contain the parameter.
 	contains string
 	// lower is the bytes of column %s with their ASCII letters in lower case.
@@ -49,6 +51,7 @@ var sqliteDialect = &dialect{
 	},
 	schema:        strings.NewReplacer("BIGINT", "INTEGER", "BYTEA", "BLOB"),
 	lockSchema:    "SELECT 1", // every write transaction is alone already
+	hasSchema:     "SELECT 1 FROM sqlite_schema WHERE name = 'weir_migrations'",
 	contains:      "instr(%s, ?) > 0",
 	lower:         "CAST(lower(%s) AS BLOB)",
 	analyzeErrors: "SELECT 1", // its plans are right without
@@ -77,6 +80,7 @@ var postgresDialect = &dialect{
 	},
 	schema:        strings.NewReplacer(),
 	lockSchema:    "SELECT pg_advisory_xact_lock(2003134834)", // "weir" in ASCII
+	hasSchema:     "SELECT 1 WHERE to_regclass('weir_migrations') IS NOT NULL",
 	contains:      "position(CAST(? AS BYTEA) IN %s) > 0",
 	lower:         `decode(lower(encode(%s, 'escape') COLLATE "C"), 'escape')`,
 	analyzeErrors: "ANALYZE (SKIP_LOCKED) weir_errors (seq, status, place)",

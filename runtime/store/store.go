@@ -58,13 +58,14 @@ type Store struct {
 // Open connects to the PostgreSQL at a postgres:// address or, if address is "",
 // to SQLite in dataDir. It brings the schema up to date.
 func Open(ctx context.Context, address, dataDir string) (*Store, error) {
-	switch {
-	case address == "":
+	if address == "" {
 		return openFile(ctx, dataDir)
-	case strings.HasPrefix(address, "postgres://"), strings.HasPrefix(address, "postgresql://"):
-		return openPostgres(ctx, address)
 	}
-	return nil, errors.New("the store's URL must begin with postgres://, or be empty for the embedded store")
+	db, err := openPostgres(address, postgresSession)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, postgresDialect, db, db)
 }
 
 // OpenMemory makes an empty store that lasts until Close.
@@ -89,12 +90,8 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the store's folder: %w", err)
 	}
-	name := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: fmt.Sprintf("_txlock=immediate&_synchronous=FULL&_busy_timeout=%d", busyTimeout.Milliseconds()),
-	}
-	writer, err := sql.Open("sqlite", name.String()+writerOptions)
+	name := fileURL(path, "_txlock=immediate&_synchronous=FULL")
+	writer, err := sql.Open("sqlite", name+writerOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +99,7 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err := useWAL(ctx, writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store %s: %w", path, err), writer.Close())
 	}
-	reader, err := sql.Open("sqlite", name.String())
+	reader, err := sql.Open("sqlite", name)
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
@@ -111,6 +108,15 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 		s.dir = filepath.Dir(path)
 	}
 	return s, err
+}
+
+func fileURL(absolute, options string) string {
+	name := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
+		RawQuery: fmt.Sprintf("%s&_busy_timeout=%d", options, busyTimeout.Milliseconds()),
+	}
+	return name.String()
 }
 
 // useWAL lets readers work beside a writer. SQLite does not wait for this one
@@ -133,7 +139,10 @@ func useWAL(ctx context.Context, db *sql.DB) error {
 const postgresSession = `SET idle_in_transaction_session_timeout = '30s';
 	SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1; SET enable_bitmapscan = off; SET jit = off`
 
-func openPostgres(ctx context.Context, address string) (*Store, error) {
+func openPostgres(address, session string) (*sql.DB, error) {
+	if !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") {
+		return nil, errors.New("the store's URL must begin with postgres://, or be empty for the embedded store")
+	}
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		// The cause quotes the URL, and cannot find the password in a malformed one.
@@ -143,11 +152,10 @@ func openPostgres(ctx context.Context, address string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = connectTimeout
 	}
-	db := pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
-		_, err := c.Exec(ctx, postgresSession)
+	return pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
+		_, err := c.Exec(ctx, session)
 		return err
-	})))
-	return start(ctx, postgresDialect, db, db)
+	}))), nil
 }
 
 func pooled(db *sql.DB) *sql.DB {

@@ -10,6 +10,9 @@ import (
 const xmlURI = "http://www.w3.org/XML/1998/namespace"
 
 func (d *differ) nodes(want, got *value.Node) {
+	if identical(want, got) {
+		return
+	}
 	if want.URI() != got.URI() && !inheritsChange(want, got) {
 		d.report(Changed, expanded(want.URI(), want.Local), expanded(got.URI(), got.Local))
 	}
@@ -27,6 +30,22 @@ func (d *differ) nodes(want, got *value.Node) {
 	case want.Text != got.Text:
 		d.report(Changed, want.Text, got.Text)
 	}
+}
+
+// identical spares most of two documents the work of pairing their children.
+func identical(a, b *value.Node) bool {
+	// What an xsi:type means depends on the declarations around it.
+	return a.Kind == b.Kind && a.Local == b.Local && a.Text == b.Text && a.Tail == b.Tail && a.Nil == b.Nil && a.URI() == b.URI() &&
+		(a.Local != "type" || a.URI() != value.SchemaInstance) && allIdentical(a.Attr, b.Attr) && allIdentical(a.First, b.First)
+}
+
+func allIdentical(a, b *value.Node) bool {
+	for ; a != nil && b != nil; a, b = a.Next, b.Next {
+		if !identical(a, b) {
+			return false
+		}
+	}
+	return a == b
 }
 
 // inheritsChange reports whether two namespaces differ just as their parents' do.

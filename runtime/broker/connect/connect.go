@@ -21,6 +21,14 @@ func Open(url, dataDir string, logger *slog.Logger) (broker.Broker, error) {
 	return opened(amqp.Open(amqp.Options{URLs: split(url), Logger: logger}))
 }
 
+// Survey is Open for one who only looks.
+func Survey(url, dataDir string) (broker.Surveyor, error) {
+	if url == "" {
+		return sqlite.Survey(filepath.Join(dataDir, "queues.db"))
+	}
+	return amqp.Open(amqp.Options{URLs: split(url)})
+}
+
 // opened keeps a nil pointer from becoming a Broker that is not nil.
 func opened(b broker.Broker, err error) (broker.Broker, error) {
 	if err != nil {

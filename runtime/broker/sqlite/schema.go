@@ -46,7 +46,11 @@ func openDatabase(path string) (*sql.DB, error) {
 			return nil, err
 		}
 	}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)"}
+	return openFile(path, "rw")
+}
+
+func openFile(absolute, mode string) (*sql.DB, error) {
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: "_pragma=busy_timeout(10000)&mode=" + mode}
 	return sql.Open("sqlite", name.String())
 }
 
