@@ -11,7 +11,6 @@ import (
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/diff"
 	"github.com/weirflow/weir/dsl/dvm"
-	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/store"
@@ -186,14 +185,11 @@ func (s *Survey) overrides(ctx context.Context) error {
 }
 
 func isInFile(file *dvm.Table, o dvm.Override) bool {
-	for _, v := range file.Rows() {
-		row := v.(*value.Object)
-		if file.RowID(row) == o.Row {
-			cells := dvm.Cells(row)
-			edited := maps.Clone(cells)
-			maps.Copy(edited, o.Cells)
-			return !o.Deleted && maps.Equal(cells, edited)
-		}
+	row, found := file.Row(o.Row)
+	if !found || o.Deleted {
+		return !found && o.Deleted
 	}
-	return o.Deleted
+	edited := dvm.Cells(row)
+	maps.Copy(edited, o.Cells)
+	return maps.Equal(dvm.Cells(row), edited)
 }

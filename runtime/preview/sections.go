@@ -50,8 +50,8 @@ func siteSections(site Site) (all []section) {
 		}
 	}
 	all = append(all, table("Queues", "NAME\tERROR QUEUE\tADDRESS", queues, func(q Queue) []string { return []string{q.Name, q.ErrorQueue, q.Address} })...)
-	all = append(all, table("Flows", "NAME\tADDRESS\tSTARTED BY\tSENDS TO", site.Flows, func(f Flow) []string {
-		return []string{f.Name, f.Address, cmp.Or(f.Trigger, "call or job run") + " " + f.On, strings.Join(append(f.Publishes, f.Connections...), ", ")}
+	all = append(all, table("Flows", "NAME\tADDRESS\tSTARTED BY\tPUBLISHES TO\tCONNECTIONS", site.Flows, func(f Flow) []string {
+		return []string{f.Name, f.Address, cmp.Or(f.Trigger, "call or job run") + " " + f.On, strings.Join(f.Publishes, ", "), strings.Join(f.Connections, ", ")}
 	})...)
 	all = append(all, table("Schedules", "FLOW\tCRON\tZONE", site.Schedules, func(s Schedule) []string { return []string{s.Flow, s.Cron, s.Zone} })...)
 	all = append(all, table("DVMs", "NAME\tROWS\tFILE", site.DVMs, func(d DVM) []string { return []string{d.Name, number(d.Rows), d.File} })...)

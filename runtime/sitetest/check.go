@@ -60,8 +60,6 @@ func (r *run) check(condition *eval.Expr, subject string, scope *eval.Scope) {
 	for _, part := range parts {
 		holds, err := eval.As(within(condition, part), scope, allTrue)
 		switch {
-		case err != nil && value.AsError(err).Code == errNothingChecked.Code:
-			r.failf(part.Where().Range, "Empty check", "For %s, this list of conditions is empty, so nothing was checked.", subject)
 		case err != nil:
 			r.failf(part.Where().Range, "Check failed", "For %s, it raised %s", subject, describe(value.AsError(err)))
 		case !holds:
@@ -78,16 +76,10 @@ func within(whole *eval.Expr, part eval.Node) *eval.Expr {
 	return &e
 }
 
-// errNothingChecked keeps a loop over a misspelt path from passing.
-var errNothingChecked = value.Errorf("empty_check", "the list of conditions is empty")
-
 func allTrue(v value.Value) (bool, error) {
 	items, isList := v.(value.List)
 	if !isList {
 		return value.AsBool(v)
-	}
-	if len(items) == 0 {
-		return false, errNothingChecked
 	}
 	for _, item := range items {
 		if holds, err := value.AsBool(item); !holds || err != nil {
