@@ -18,7 +18,7 @@ const defaultListen = "127.0.0.1:8420"
 
 var _ = register(func(a *app) *cobra.Command {
 	var listen string
-	var config host.Config
+	config := host.Config{AwaitStore: true}
 	var guard guardFlags
 	cmd := &cobra.Command{
 		Use: "run", GroupID: operating, Args: operands(0, 0),

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
@@ -15,11 +16,21 @@ import (
 // busy, and whatever is decided meanwhile gathers into the next.
 const maxBatches = 3
 
+// A flow's trouble is over when a new stint has settled a message, or has had
+// nothing to fail at for this long. Reaching the broker again proves too little.
+const (
+	recoveryTime = 500 * time.Millisecond
+	// A flow in an outage may have no message to probe with, if another replica consumes.
+	outageRecoveryTime = 5 * time.Second
+)
+
 // committer sends what a stint's tickets staged, in the order they were decided.
 type committer struct {
 	*stint
 	session broker.Session
 	sent    []batch
+	// recovering ticks until the trouble that ended an earlier stint is over.
+	recovering <-chan time.Time
 }
 
 type batch struct {
@@ -29,6 +40,11 @@ type batch struct {
 
 // run commits until handled is closed and nothing is left.
 func (c *committer) run(handled <-chan struct{}) error {
+	if c.outage.Load() != nil {
+		c.recovering = time.Tick(outageRecoveryTime)
+	} else if c.state() == Waiting {
+		c.recovering = time.Tick(recoveryTime)
+	}
 	for {
 		if len(c.sent) < maxBatches {
 			if ready := c.window.take(); len(ready) > 0 {
@@ -43,6 +59,10 @@ func (c *committer) run(handled <-chan struct{}) error {
 		}
 		select {
 		case <-c.window.decided:
+		case <-c.recovering:
+			if c.unsettled.Load() == 0 || len(c.sent) == 0 && c.outage.Load() == nil {
+				c.recovered()
+			}
 		case <-handled:
 			handled = nil
 		case <-c.ctx.Done():
@@ -59,6 +79,11 @@ func (c *committer) run(handled <-chan struct{}) error {
 			}
 		}
 	}
+}
+
+func (c *committer) recovered() {
+	c.recovering = nil
+	c.report(c.ctx, nil)
 }
 
 func (c *committer) send(tickets []*ticket) batch {
@@ -81,6 +106,9 @@ func (c *committer) await(b batch) broker.Result {
 func (c *committer) settle(tickets []*ticket) {
 	for _, t := range tickets {
 		c.pending.settle(t.outcome.State)
+		if t.retryOf != "" {
+			c.retries.Delete(t.retryOf)
+		}
 		if t.alarm != nil && t.parkedAs == nil {
 			continue
 		}
@@ -105,6 +133,9 @@ func (c *committer) settle(tickets []*ticket) {
 		c.engine.noteTrip(c.flow, &t.message, t.started, &t.outcome, outcome, c.consume.Audit)
 	}
 	c.unsettled.Add(-int64(len(tickets)))
+	if c.recovering != nil && len(tickets) > 0 && c.outage.Load() == nil {
+		c.recovered()
+	}
 	if c.wary && c.outage.Load() == nil && !c.refused.Load() {
 		c.drain() // the next stint takes a full window again
 	}
@@ -166,6 +197,11 @@ func (c *committer) insist(t *ticket, refusal *broker.Refusal) (gaveUp bool, err
 			}
 		}
 		c.report(c.ctx, refusal)
+		if refusal.Unroutable { // for the next message, if this one has no attempt left
+			if err := c.engine.Broker.Declare(c.open, c.engine.queues); errors.Is(err, broker.ErrMismatch) {
+				return gaveUp, err
+			}
+		}
 		if t.parkedAs == nil && attempt >= retry.Attempts {
 			if err := c.giveUp(t, refusal, attempt); err != nil {
 				return gaveUp, err
@@ -179,11 +215,6 @@ func (c *committer) insist(t *ticket, refusal *broker.Refusal) (gaveUp bool, err
 		}
 		if err := c.rest(wait); err != nil {
 			return gaveUp, err
-		}
-		if refusal.Unroutable {
-			if err := c.engine.Broker.Declare(c.open, c.engine.queues); errors.Is(err, broker.ErrMismatch) {
-				return gaveUp, err
-			}
 		}
 		refusal = nil
 	}

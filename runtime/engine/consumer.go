@@ -107,6 +107,7 @@ func (c *consumer) run(ctx, working context.Context) {
 			delay = grow(delay)
 			// The queue may be gone, with the broker's disk or by someone's hand.
 			if err := c.engine.Broker.Declare(ctx, c.engine.queues); errors.Is(err, broker.ErrMismatch) {
+				c.engine.Log.Error("a queue was made anew, and is not safe to use", "flow", c.flow.Name, "cause", err.Error())
 				c.report(ctx, err)
 				c.awaitTopology(ctx)
 			}
@@ -138,9 +139,6 @@ func (c *consumer) work(ctx, working context.Context) error {
 	defer context.AfterFunc(ctx, s.drain)()
 	if c.paused.Load() { // since awaitResume
 		s.drain()
-	}
-	if c.outage.Load() == nil {
-		c.report(ctx, nil)
 	}
 	return errors.Join(s.run(session), session.Close())
 }

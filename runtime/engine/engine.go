@@ -68,7 +68,7 @@ func New(plan *dsl.Plan, b broker.Broker, s *store.Store, options Options) *Engi
 	e := &Engine{Plan: plan, Broker: b, Store: s, Options: options, queues: Queues(plan)}
 	e.Desk = parked.New(b, s, e.queues)
 	e.history = s.History(options.History)
-	e.troubles = &troubles{log: e.Log, current: map[string]string{}}
+	e.troubles = &troubles{log: e.Log, current: map[string][]trouble{}}
 	e.tables = newTables(e)
 	for _, flow := range plan.Flows {
 		if consume := trigger.Of(flow); consume != nil {
@@ -107,8 +107,8 @@ func (e *Engine) Prepare(ctx context.Context) error {
 // cannot mend. started is called once the queues exist.
 func (e *Engine) Run(ctx context.Context, started func()) error {
 	for delay := firstDelay; ; delay = grow(delay) {
-		err := cmp.Or(e.readPauses(ctx), e.Prepare(ctx))
-		if errors.Is(err, broker.ErrMismatch) {
+		err := e.begin(ctx)
+		if errors.Is(err, broker.ErrMismatch) || store.IsUnusable(err) {
 			return err
 		}
 		if e.troubles.report(ctx, startSubject, err); err == nil {
@@ -143,6 +143,16 @@ func (e *Engine) Run(ctx context.Context, started func()) error {
 	}
 	// The router ends when every consumer has closed its channel.
 	return router.Run(context.WithoutCancel(ctx))
+}
+
+func (e *Engine) begin(ctx context.Context) error {
+	if err := e.Store.Migrate(ctx); err != nil {
+		return err
+	}
+	if err := e.readPauses(ctx); err != nil {
+		return err
+	}
+	return e.Prepare(ctx)
 }
 
 // Close writes what is left of the history and the counts.

@@ -97,6 +97,21 @@ func (s *stint) loadHolds() error {
 	})
 }
 
+// wasRetried reports whether the flow has already settled a retry of an error.
+func (s *stint) wasRetried(id string) (bool, error) {
+	var holding bool
+	if s.window.withHolds(func(h *holds) { holding = h.stored[id] }); holding {
+		return false, nil
+	}
+	var ended []store.Error
+	err := s.engine.persist(s.open, func() (err error) {
+		ended, err = s.engine.Store.Errors(s.open, store.ErrorFilter{IDs: []string{id}, Statuses: []store.Status{store.Resolved, store.Retried}}, 1)
+		return err
+	})
+	// An error of no flow counts as retried as soon as it is sent.
+	return len(ended) > 0 && ended[0].Flow == s.flow.Path, err
+}
+
 // tendHolds follows what operators and retries do to the flow's parked messages.
 func (c *consumer) tendHolds(ctx context.Context) {
 	ticker := time.NewTicker(pollInterval)

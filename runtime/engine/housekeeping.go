@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/weirflow/weir/dsl"
 )
 
 // How often the engine looks for what operators and other replicas have done.
@@ -56,12 +58,14 @@ func (e *Engine) readPauses(ctx context.Context) error {
 	return nil
 }
 
+// isTended is true of an error queue, unless the site declares it: that may be consumed like any other.
+func isTended(queue *dsl.Queue) bool { return queue.ErrorsOf != nil && queue.Errors == nil }
+
 // tidyErrorQueues removes the messages that were retried or discarded, and records
 // those that others put there. A failure is mended by the next round.
 func (e *Engine) tidyErrorQueues(ctx context.Context) {
 	for _, queue := range e.Plan.Queues {
-		// One that the site declares may be consumed like any other.
-		if queue.ErrorsOf == nil || queue.Errors != nil {
+		if !isTended(queue) {
 			continue
 		}
 		err := e.Desk.Sweep(ctx, queue.Name)

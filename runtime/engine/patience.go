@@ -31,19 +31,19 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // persist tries something on the store until it works, or ctx ends.
 func (e *Engine) persist(ctx context.Context, try func() error) error {
 	err := try()
-	for delay := firstDelay; err != nil; delay = grow(delay) {
-		if errors.Is(err, store.ErrSuperseded) { // no wait would mend it
-			return err
-		}
-		e.troubles.report(ctx, storeSubject, err)
-		if !sleep(ctx, delay) {
-			return err
-		}
-		if err = try(); err == nil {
-			e.troubles.report(ctx, storeSubject, nil)
-		}
+	if err == nil {
+		return nil
 	}
-	return nil
+	self := new(witness)
+	defer e.troubles.reportAs(ctx, self, storeSubject, nil)
+	for delay := firstDelay; err != nil && !errors.Is(err, store.ErrSuperseded); delay = grow(delay) { // no wait would mend that
+		e.troubles.reportAs(ctx, self, storeSubject, err)
+		if !sleep(ctx, delay) {
+			break
+		}
+		err = try()
+	}
+	return err
 }
 
 // patientState reads state, and waits for a store that is away.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -46,12 +47,21 @@ func (e *Engine) applyAs(ctx context.Context, claim store.Claim, effects []store
 	return nil
 }
 
+// Publish is the broker's. It declares a queue that is gone again, for the next try.
+func (e *Engine) Publish(ctx context.Context, messages ...broker.Outgoing) error {
+	err := e.Broker.Publish(ctx, messages...)
+	if refusal, refused := errors.AsType[*broker.Refusal](err); refused && refusal.Unroutable {
+		return errors.Join(err, e.Broker.Declare(ctx, e.queues))
+	}
+	return err
+}
+
 // Deliver settles a run that no queue started: it publishes what the run staged,
 // then applies its effects, and records the trip. An error of the run is recorded
 // as handled, since whoever started the run is told of it and still has the message.
 func (e *Engine) Deliver(ctx context.Context, in executor.Input, started time.Time, outcome *executor.Outcome, audit bool) error {
 	if len(outcome.Outputs) > 0 {
-		if err := e.Broker.Publish(ctx, outcome.Outputs...); err != nil {
+		if err := e.Publish(ctx, outcome.Outputs...); err != nil {
 			return err
 		}
 	}

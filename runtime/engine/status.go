@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"github.com/weirflow/weir/dsl"
@@ -20,33 +21,53 @@ const (
 type troubles struct {
 	log     *slog.Logger
 	mutex   sync.Mutex
-	current map[string]string
+	current map[string][]trouble // by subject
 }
+
+// trouble is what one witness has against a subject. One may find the store well
+// while another, who writes, does not.
+type trouble struct {
+	witness *witness
+	cause   string
+}
+
+// witness reports on a subject. A nil one is the subject's usual witness.
+type witness struct{ _ byte } // not empty, or two could have one address
 
 // report notes a subject's trouble, or with a nil err that it has none.
 func (t *troubles) report(ctx context.Context, subject string, err error) {
-	if ctx.Err() != nil { // what a stop cuts short is no trouble
+	t.reportAs(ctx, nil, subject, err)
+}
+
+func (t *troubles) reportAs(ctx context.Context, w *witness, subject string, err error) {
+	stopping := ctx.Err() != nil
+	if stopping && err != nil { // what a stop cuts short is no trouble
 		return
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	_, known := t.current[subject]
+	known := len(t.current[subject]) > 0
+	left := slices.DeleteFunc(t.current[subject], func(old trouble) bool { return old.witness == w })
+	if err != nil {
+		left = append(left, trouble{w, err.Error()})
+	}
+	t.current[subject] = left
 	switch {
-	case err != nil:
-		t.current[subject] = err.Error()
-		if !known {
-			t.log.Error("waiting", "for", subject, "cause", err.Error())
-		}
-	case known:
-		delete(t.current, subject)
+	case err != nil && !known:
+		t.log.Error("waiting", "for", subject, "cause", err.Error())
+	case len(left) == 0 && known && !stopping:
 		t.log.Info("no longer waiting", "for", subject)
 	}
 }
 
+// of is the cause last reported, or "".
 func (t *troubles) of(subject string) string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	return t.current[subject]
+	if list := t.current[subject]; len(list) > 0 {
+		return list[len(list)-1].cause
+	}
+	return ""
 }
 
 // Problem is a reason why messages are not moving.

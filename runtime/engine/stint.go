@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,7 @@ type stint struct {
 	claim   func() (store.Claim, error) // claimQueue, once
 	slots   chan struct{}               // one for each message past the gate
 
+	retries   sync.Map // the ids of errors whose retries are unsettled
 	handlers  sync.WaitGroup
 	unsettled atomic.Int64
 }
@@ -80,18 +82,29 @@ func (s *stint) takeIn(session broker.Session) error {
 				return cmp.Or(session.Err(), errors.New("the broker ended the deliveries"))
 			}
 			// Only now is this replica known to be the one that consumes.
-			if first && s.takeOver() != nil {
-				session.Stop()
-				return nil
+			if first {
+				if err := s.takeOver(delivery.Redelivered); err != nil {
+					session.Stop()
+					return s.unlessDraining(err)
+				}
 			}
 			s.dispatch(newTicket(s, delivery))
 		}
 	}
 }
 
+// unlessDraining is nil for an error that a drain may have caused.
+func (s *stint) unlessDraining(err error) error {
+	if s.open.Err() != nil {
+		return nil
+	}
+	return err
+}
+
 func (s *stint) dispatch(t *ticket) {
 	if t.retryOf != "" {
 		s.engine.tables.freshen(s.open) // a retry often follows the edit that mends it
+		_, t.repeat = s.retries.LoadOrStore(t.retryOf, nil)
 	}
 	s.window.admit(t)
 	s.taken.Add(1)
@@ -109,7 +122,7 @@ func handle(routed *message.Message) error {
 	t := routed.Context().Value(ticketKey{}).(*ticket)
 	s := t.stint
 	defer s.handlers.Done()
-	t.outcome = executor.Run(s.ctx, s.edges, t.input(t))
+	t.outcome = t.run()
 	t.outcome.Body = nil
 	t.leaveGate()
 	s.window.finish(t)
@@ -132,10 +145,16 @@ func (s *stint) apply(notes [][]byte) error {
 	return s.engine.applyAs(s.ctx, claim, effects)
 }
 
-// takeOver does what must precede a stint's first message.
-func (s *stint) takeOver() error {
+// takeOver does what must precede a stint's first message. If that is redelivered,
+// the last stint may have parked messages and not recorded them, and they hold keys too.
+func (s *stint) takeOver(redelivered bool) error {
 	if _, err := s.claim(); err != nil || !s.isKeyed() {
 		return err
+	}
+	if errorQueue := s.consume.Queue.Errors; redelivered && isTended(errorQueue) {
+		if _, err := s.engine.Desk.Adopt(s.open, errorQueue.Name); err != nil && !errors.Is(err, broker.ErrNoQueue) {
+			return fmt.Errorf("looking for holds in %s: %w", errorQueue.Name, err)
+		}
 	}
 	return s.loadHolds()
 }

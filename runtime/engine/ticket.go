@@ -28,6 +28,7 @@ type ticket struct {
 	delivery *broker.Delivery
 	message  broker.Message // as the flow sees it
 	retryOf  string
+	repeat   bool            // an unsettled ticket is a retry of the same error
 	alarm    *executor.Alarm // set if it is no message of the flow's
 	started  time.Time
 
@@ -60,6 +61,26 @@ func newTicket(s *stint, delivery *broker.Delivery) *ticket {
 		t.turn = make(chan struct{})
 	}
 	return t
+}
+
+// run takes the message through its flow, unless it is the second copy of a
+// retry, as a crash can leave. That would go after newer messages of its key.
+func (t *ticket) run() executor.Outcome {
+	s := t.stint
+	if t.retryOf != "" && s.isKeyed() {
+		if !t.repeat {
+			var err error
+			if t.repeat, err = s.wasRetried(t.retryOf); err != nil {
+				return executor.Outcome{Status: executor.Interrupted}
+			}
+		}
+		if t.repeat {
+			reason := "a repeat of the retry of the error " + t.retryOf
+			t.retryOf = ""
+			return executor.Outcome{Status: executor.Dropped, Reason: reason}
+		}
+	}
+	return executor.Run(s.ctx, s.edges, t.input(t))
 }
 
 func (t *ticket) input(pacer executor.Pacer) executor.Input {

@@ -22,7 +22,9 @@ import (
 type Config struct {
 	// BrokerURL and StoreURL are "" for the embedded ones, which live in DataDir.
 	BrokerURL, StoreURL, DataDir string
-	Log                          *slog.Logger
+	// AwaitStore leaves it to Serve to reach the store, and to wait for one that is away.
+	AwaitStore bool
+	Log        *slog.Logger
 	// Grace is how long a stop waits for the work under way.
 	Grace   time.Duration
 	History store.HistoryOptions
@@ -46,7 +48,11 @@ func Open(ctx context.Context, plan *dsl.Plan, config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := store.Open(ctx, config.StoreURL, config.DataDir)
+	open := store.Open
+	if config.AwaitStore {
+		open = store.New
+	}
+	s, err := open(ctx, config.StoreURL, config.DataDir)
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}

@@ -11,5 +11,5 @@ var _ = addService(func(h *Host, _ *http.ServeMux) (func(context.Context) error,
 
 // Jobs starts, resumes and reports on the site's jobs. Outside Serve, call Prepare before starting one.
 func (h *Host) Jobs() *job.Runner {
-	return &job.Runner{Plan: h.Plan, Store: h.Store, Edges: h.Edges(), Publish: h.Broker.Publish, Dir: h.Config.DataDir}
+	return &job.Runner{Plan: h.Plan, Store: h.Store, Edges: h.Edges(), Publish: h.Publish, Dir: h.Config.DataDir}
 }

@@ -3,8 +3,9 @@
 //
 // A parked message lies in its error queue with its bytes and properties
 // untouched, and its reason in the headers weir-error-id, -class, -code, -message,
-// -at, -flow, -queue and -time (RFC 3339, in UTC). The store has a copy under that
-// id. AMQP cannot take a message from the middle of a queue, so a retry or a
+// -at, -flow, -queue and -time (RFC 3339, in UTC), and where they apply -key (its
+// order key) and -retry-of. The store has a copy under that id.
+// AMQP cannot take a message from the middle of a queue, so a retry or a
 // discard acts on the store's copy, and a sweep removes the other later. A retried
 // message has none of those headers, and has the error's id in weir-retry-of.
 package parked
@@ -33,6 +34,9 @@ const (
 	HeaderQueue   = headerPrefix + "queue"
 	HeaderTime    = headerPrefix + "time"
 	HeaderRetryOf = "weir-retry-of"
+	// With these two, a hold can be made anew from the message alone.
+	HeaderKey     = headerPrefix + "key"
+	HeaderEarlier = headerPrefix + "retry-of"
 
 	headerPrefix = "weir-error-"
 )
@@ -40,6 +44,9 @@ const (
 // MaxHeader bounds the bytes of each of those headers: all of a message's
 // headers must fit in one AMQP frame.
 const MaxHeader = 1024
+
+// maxKeyHeader bounds the order key, which is of use only whole.
+const maxKeyHeader = 32 << 10
 
 // The codes of errors that no flow recorded.
 const (
@@ -60,10 +67,20 @@ func Message(e *store.Error) broker.Outgoing {
 		HeaderQueue:   e.Queue,
 		HeaderTime:    e.Time.UTC().Format(time.RFC3339Nano),
 	}
-	out := outgoing(e.ErrorQueue, e.Message, reason)
+	if e.RetryOf != "" {
+		reason[HeaderEarlier] = e.RetryOf
+	}
+	withReason := func(m broker.Message) broker.Outgoing {
+		out := outgoing(e.ErrorQueue, m, reason)
+		if e.OrderKey != "" && len(e.OrderKey) <= maxKeyHeader {
+			out.Headers[HeaderKey] = e.OrderKey
+		}
+		return out
+	}
+	out := withReason(e.Message)
 	if out.Check() != nil {
 		out.Headers = nil
-		return outgoing(e.ErrorQueue, out.Message, reason)
+		return withReason(out.Message)
 	}
 	return out
 }
@@ -121,8 +138,11 @@ func errorOf(m *broker.Message) store.Error {
 		Code:    cmp.Or(header(m, HeaderCode), Foreign),
 		Text:    cmp.Or(header(m, HeaderMessage), "another program put this message in the error queue"),
 		At:      header(m, HeaderAt),
-		RetryOf: RetryOf(m),
+		RetryOf: cmp.Or(header(m, HeaderEarlier), RetryOf(m)),
 		Message: *m,
+	}
+	if e.OrderKey, _ = m.Headers[HeaderKey].(string); e.OrderKey != "" && e.WasHeld() {
+		e.Status = store.Held
 	}
 	if header(m, HeaderClass) == string(value.Business) {
 		e.Class = value.Business

@@ -154,14 +154,14 @@ func (tx errorTx) record(ctx context.Context, list []Error) error {
 		}
 		if old := known[e.ID]; old != nil {
 			// The flow's own account of an error replaces what its headers told.
-			if !old.adopted || e.adopted || old.Status != Parked {
+			if !old.adopted || e.adopted || !old.Status.Waits() {
 				continue
 			}
 			replaced = append(replaced, old.Seq)
 		}
 		seq++
 		e.Seq, e.origin = seq, seq
-		if !e.adopted {
+		if !e.adopted || e.OrderKey != "" {
 			e.place = seq
 		}
 		if later := known[e.Before]; later != nil {

@@ -61,7 +61,7 @@ type Found struct {
 }
 
 // Adopt records found messages as errors. If a flow later records one of these
-// ids while it is still Parked, the flow's account replaces this one.
+// ids while it still waits, the flow's account replaces this one.
 func (s *Store) Adopt(ctx context.Context, found []Found) error {
 	if len(found) == 0 {
 		return nil

@@ -16,7 +16,14 @@ var migrations embed.FS
 // ErrNewerSchema says that a later version of weir has changed the store.
 var ErrNewerSchema = errors.New("a newer weir has upgraded this store")
 
-// migrate applies the missing migrations, all or none.
+// Migrate applies the missing migrations, all or none.
+func (s *Store) Migrate(ctx context.Context) error {
+	if err := s.migrate(ctx); err != nil {
+		return fmt.Errorf("opening the store: %w", err)
+	}
+	return nil
+}
+
 func (s *Store) migrate(ctx context.Context) error {
 	files, err := migrations.ReadDir("migrations")
 	if err != nil {
@@ -30,6 +37,8 @@ func (s *Store) migrate(ctx context.Context) error {
 	slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 
 	return s.Write(ctx, func(tx *Tx) error {
+		s.migrating.Store(true)
+		defer s.migrating.Store(false)
 		applied, err := tx.lockSchema(ctx)
 		if err != nil {
 			return err

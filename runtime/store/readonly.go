@@ -13,19 +13,15 @@ import (
 // OpenReadOnly is Open for one who only looks: the database itself refuses every
 // write. It fails with ErrNotFound for a store that nothing has used yet.
 func OpenReadOnly(ctx context.Context, address, dataDir string) (s *Store, err error) {
-	var db *sql.DB
-	d := postgresDialect
 	if address == "" {
-		d = sqliteDialect
-		db, err = openFileReadOnly(dataDir)
+		s, err = openFileReadOnly(dataDir)
 	} else {
-		db, err = openPostgres(address, postgresSession+"; SET default_transaction_read_only = on")
+		s, err = openPostgres(address, postgresSession+"; SET default_transaction_read_only = on")
 	}
 	if err != nil {
 		return nil, err
 	}
-	s = &Store{conn: conn{dialect: d, db: db}, reader: db, writer: db}
-	switch used, err := s.Get(ctx, d.hasSchema, nil, new(int)); {
+	switch used, err := s.Get(ctx, s.dialect.hasSchema, nil, new(int)); {
 	case err != nil:
 		return nil, errors.Join(fmt.Errorf("opening the store: %w", err), s.Close())
 	case !used:
@@ -34,7 +30,7 @@ func OpenReadOnly(ctx context.Context, address, dataDir string) (s *Store, err e
 	return s, nil
 }
 
-func openFileReadOnly(dataDir string) (*sql.DB, error) {
+func openFileReadOnly(dataDir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dataDir, FileName))
 	if err != nil {
 		return nil, err
@@ -42,5 +38,9 @@ func openFileReadOnly(dataDir string) (*sql.DB, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotFound
 	}
-	return sql.Open("sqlite", fileURL(path, "mode=ro"))
+	db, err := sql.Open("sqlite", fileURL(path, "mode=ro"))
+	if err != nil {
+		return nil, err
+	}
+	return newStore(sqliteDialect, db, db), nil
 }

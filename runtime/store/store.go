@@ -21,10 +21,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -34,7 +33,6 @@ const (
 	FileName = "store.db"
 
 	maxConnections = 8
-	connectTimeout = 10 * time.Second
 	// busyTimeout is how long SQLite waits for another process's write.
 	busyTimeout = 30 * time.Second
 	// pollInterval paces the waits that a database cannot wake.
@@ -53,19 +51,26 @@ type Store struct {
 	writer *sql.DB
 	// dir is the folder of a store in a file, and else "".
 	dir string
+	// migrating is set while statements may take any time.
+	migrating atomic.Bool
 }
 
 // Open connects to the PostgreSQL at a postgres:// address or, if address is "",
 // to SQLite in dataDir. It brings the schema up to date.
 func Open(ctx context.Context, address, dataDir string) (*Store, error) {
-	if address == "" {
-		return openFile(ctx, dataDir)
-	}
-	db, err := openPostgres(address, postgresSession)
+	s, err := New(ctx, address, dataDir)
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, postgresDialect, db, db)
+	return s.migrated(ctx)
+}
+
+// New is Open for a PostgreSQL that may be away. The store is of use once Migrate has succeeded.
+func New(ctx context.Context, address, dataDir string) (*Store, error) {
+	if address == "" {
+		return openFile(ctx, dataDir)
+	}
+	return openPostgres(address, postgresSession)
 }
 
 // OpenMemory makes an empty store that lasts until Close.
@@ -75,7 +80,7 @@ func OpenMemory(ctx context.Context) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // each connection would have a database of its own
-	return start(ctx, sqliteDialect, db, db)
+	return newStore(sqliteDialect, db, db).migrated(ctx)
 }
 
 // writerOptions let a batch of scattered writes stay in memory until it commits, and
@@ -103,11 +108,9 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	s, err := start(ctx, sqliteDialect, pooled(reader), writer)
-	if err == nil {
-		s.dir = filepath.Dir(path)
-	}
-	return s, err
+	s := newStore(sqliteDialect, pooled(reader), writer)
+	s.dir = filepath.Dir(path)
+	return s.migrated(ctx)
 }
 
 func fileURL(absolute, options string) string {
@@ -133,31 +136,6 @@ func useWAL(ctx context.Context, db *sql.DB) error {
 	})
 }
 
-// postgresSession sets up each connection. A replica that vanishes in
-// mid-transaction must not keep its locks. And a storm fills a table faster than
-// its statistics follow, so plans are made afresh, and lean towards indexes.
-const postgresSession = `SET idle_in_transaction_session_timeout = '30s';
-	SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1; SET enable_bitmapscan = off; SET jit = off`
-
-func openPostgres(address, session string) (*sql.DB, error) {
-	if !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") {
-		return nil, errors.New("the store's URL must begin with postgres://, or be empty for the embedded store")
-	}
-	config, err := pgx.ParseConfig(address)
-	if err != nil {
-		// The cause quotes the URL, and cannot find the password in a malformed one.
-		return nil, errors.New("the store's URL is not valid: check its form (postgres://user:password@host:5432/database), " +
-			"its options and the files they name, and percent-encode the password")
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
-	return pooled(stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, c *pgx.Conn) error {
-		_, err := c.Exec(ctx, session)
-		return err
-	}))), nil
-}
-
 func pooled(db *sql.DB) *sql.DB {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
@@ -165,10 +143,14 @@ func pooled(db *sql.DB) *sql.DB {
 	return db
 }
 
-func start(ctx context.Context, d *dialect, reader, writer *sql.DB) (*Store, error) {
-	s := &Store{conn: conn{dialect: d, db: reader}, reader: reader, writer: writer}
-	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the store: %w", err), s.Close())
+func newStore(d *dialect, reader, writer *sql.DB) *Store {
+	return &Store{conn: conn{dialect: d, db: reader}, reader: reader, writer: writer}
+}
+
+// migrated closes the store if it fails.
+func (s *Store) migrated(ctx context.Context) (*Store, error) {
+	if err := s.Migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }

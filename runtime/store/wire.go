@@ -3,13 +3,9 @@ package store
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
-
-	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/weirflow/weir/runtime/broker"
 )
@@ -115,133 +111,10 @@ func (d *decoder) texts() (m map[string]string) {
 }
 
 // properties writes all of a message but its body.
-func (e *encoder) properties(m *broker.Message) {
-	e.text(m.ID, m.CorrelationID, m.ReplyTo, m.ContentType, m.ContentEncoding, m.Type, m.AppID)
-	e.count(int(m.Priority))
-	e.int(m.Timestamp.Unix())
-	e.table(m.Headers)
-}
+func (e *encoder) properties(m *broker.Message) { e.bytes(broker.AppendProperties(nil, m)) }
 
 func (d *decoder) properties(m *broker.Message) {
-	d.text(&m.ID, &m.CorrelationID, &m.ReplyTo, &m.ContentType, &m.ContentEncoding, &m.Type, &m.AppID)
-	m.Priority = uint8(d.int())
-	m.Timestamp = time.Unix(d.int(), 0).UTC()
-	if headers := d.table(); len(headers) > 0 {
-		m.Headers = headers
+	if broker.ReadProperties(d.bytes(), m) != nil {
+		d.fail()
 	}
-}
-
-func (e *encoder) table(t amqp091.Table) {
-	e.count(len(t))
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		e.text(name)
-		e.field(t[name])
-	}
-}
-
-func (d *decoder) table() amqp091.Table {
-	t := amqp091.Table{}
-	d.each(func() {
-		name := d.string()
-		t[name] = d.field()
-	})
-	return t
-}
-
-func (e *encoder) tagged(tag byte, n int64) {
-	e.int(int64(tag))
-	e.int(n)
-}
-
-// field writes a header's value after the letter that AMQP has for its type.
-func (e *encoder) field(field any) {
-	switch v := field.(type) {
-	case nil:
-		e.int('V')
-	case bool:
-		e.int('t')
-		e.bool(v)
-	case int8:
-		e.tagged('b', int64(v))
-	case uint8:
-		e.tagged('B', int64(v))
-	case int16:
-		e.tagged('s', int64(v))
-	case uint16:
-		e.tagged('u', int64(v))
-	case int32:
-		e.tagged('I', int64(v))
-	case uint32:
-		e.tagged('i', int64(v))
-	case int64:
-		e.tagged('l', v)
-	case int:
-		e.tagged('l', int64(v))
-	case float32:
-		e.tagged('f', int64(math.Float32bits(v)))
-	case float64:
-		e.tagged('d', int64(math.Float64bits(v)))
-	case time.Time:
-		e.tagged('T', v.Unix())
-	case amqp091.Decimal:
-		e.tagged('D', int64(v.Scale))
-		e.int(int64(v.Value))
-	case []byte:
-		e.int('x')
-		e.bytes(v)
-	case []any:
-		e.tagged('A', int64(len(v)))
-		for _, item := range v {
-			e.field(item)
-		}
-	case amqp091.Table:
-		e.int('F')
-		e.table(v)
-	default:
-		e.int('S')
-		e.text(fmt.Sprint(v))
-	}
-}
-
-func (d *decoder) field() any {
-	switch d.int() {
-	case 'V':
-		return nil
-	case 't':
-		return d.bool()
-	case 'b':
-		return int8(d.int())
-	case 'B':
-		return uint8(d.int())
-	case 's':
-		return int16(d.int())
-	case 'u':
-		return uint16(d.int())
-	case 'I':
-		return int32(d.int())
-	case 'i':
-		return uint32(d.int())
-	case 'l':
-		return d.int()
-	case 'f':
-		return math.Float32frombits(uint32(d.int()))
-	case 'd':
-		return math.Float64frombits(uint64(d.int()))
-	case 'T':
-		return time.Unix(d.int(), 0).UTC()
-	case 'D':
-		return amqp091.Decimal{Scale: uint8(d.int()), Value: int32(d.int())}
-	case 'x':
-		return d.bytes()
-	case 'A':
-		list := []any{}
-		d.each(func() { list = append(list, d.field()) })
-		return list
-	case 'F':
-		return d.table()
-	case 'S':
-		return d.string()
-	}
-	d.fail()
-	return nil
 }

@@ -69,6 +69,12 @@ func (s *PostgresServer) Database(t testing.TB) string {
 	return s.url(name)
 }
 
+// Exec runs a statement in the database at a URL.
+func Exec(t testing.TB, url, statement string) {
+	t.Helper()
+	must(t, execAt(url, statement))
+}
+
 // Stop shuts the server down, cutting its connections.
 func (s *PostgresServer) Stop() { s.process.Stop(syscall.SIGINT) }
 
@@ -102,10 +108,12 @@ func (s *PostgresServer) url(database string) string {
 	return "postgres://weir@" + s.Addr + "/" + database + "?sslmode=disable"
 }
 
-func (s *PostgresServer) exec(statement string) error {
+func (s *PostgresServer) exec(statement string) error { return execAt(s.URL, statement) }
+
+func execAt(url, statement string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	conn, err := pgconn.Connect(ctx, s.URL)
+	conn, err := pgconn.Connect(ctx, url)
 	if err != nil {
 		return err
 	}

@@ -78,9 +78,15 @@ func (p *Process) Await(ready func() error) error {
 	}
 }
 
+// Signal does nothing if the process has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Stop signals the process and waits for it to end, killing it if it lingers.
 func (p *Process) Stop(signal os.Signal) {
-	_ = p.cmd.Process.Signal(signal) // it may have ended already
+	p.Signal(signal)
 	select {
 	case <-p.exited:
 	case <-time.After(stopLimit):

@@ -70,6 +70,7 @@ func Open(options Options) (*Broker, error) {
 	b.life, b.end = context.WithCancelCause(context.Background())
 	b.control, b.publishing = newPool(b, "control"), newPool(b, "publish")
 	b.declared.Store(&map[string]broker.Queue{})
+	go b.probe()
 	return b, nil
 }
 

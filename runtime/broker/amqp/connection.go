@@ -18,8 +18,9 @@ import (
 
 const (
 	// closeLimit bounds the wait for the broker to agree to a close.
-	closeLimit = 3 * time.Second
-	frameSize  = 128 << 10
+	closeLimit    = 3 * time.Second
+	frameSize     = 128 << 10
+	probeInterval = 2 * time.Second
 )
 
 // connection is an AMQP connection that can be cut at any moment. A cut ends
@@ -58,6 +59,24 @@ func (b *Broker) dial(ctx context.Context, purpose string, budget *budget) (*con
 	err := errors.Join(failures...)
 	b.unreachable.Store(&err)
 	return nil, err
+}
+
+// probe dials for as long as Health says that no address answers. Nothing else
+// might, if the connections in use have lasted, or no flow consumes.
+func (b *Broker) probe() {
+	for ticks := time.Tick(probeInterval); ; {
+		select {
+		case <-b.life.Done():
+			return
+		case <-ticks:
+		}
+		if b.unreachable.Load() == nil {
+			continue
+		}
+		if c, err := b.dial(b.life, "probe", nil); err == nil {
+			c.close()
+		}
+	}
 }
 
 func (b *Broker) dialAddress(ctx context.Context, a address, purpose string, budget *budget) (*connection, error) {

@@ -129,7 +129,7 @@ func (tx *tx) take(h holder, after, upTo int64, room room) []*broker.Delivery {
 		[]any{h.queue, first, last}, []any{&row.Tag, &row.Redelivered, &properties, &row.Body}, func() bool {
 			d := row
 			taken = append(taken, &d)
-			damage = readProperties(properties, &d.Message)
+			damage = broker.ReadProperties(properties, &d.Message)
 			return damage == nil
 		})
 	if damage != nil {

@@ -120,8 +120,9 @@ func (tx *tx) publish(messages []broker.Outgoing) error {
 		}
 	}
 	for i := range messages {
-		m := &messages[i]
-		tx.scratch = appendProperties(tx.scratch[:0], &m.Message)
+		m := messages[i]
+		m.Headers = broker.Outbound(m.Headers)
+		tx.scratch = broker.AppendProperties(tx.scratch[:0], &m.Message)
 		id := tx.exec(`INSERT INTO messages (properties, body) VALUES (?, ?)`, tx.scratch, m.Body)
 		tx.exec(`INSERT INTO entries (queue, id, size) VALUES (?, ?, ?)`, m.Queue, id, len(m.Body))
 		tx.changed[m.Queue] = true

@@ -1,32 +1,33 @@
-package sqlite
+package broker
 
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
-
-	"github.com/weirflow/weir/runtime/broker"
 )
 
 // A message's properties and headers are stored as varints and counted bytes.
 // A header's value starts with the letter that AMQP gives its type. As in AMQP,
-// times keep whole seconds and an int comes back as an int32.
+// times keep whole seconds and an int comes back as an int32, if it fits one.
 
-func texts(m *broker.Message) [7]*string {
+func texts(m *Message) [7]*string {
 	return [...]*string{&m.ID, &m.CorrelationID, &m.ReplyTo, &m.ContentType, &m.ContentEncoding, &m.Type, &m.AppID}
 }
 
-// appendProperties encodes all but the body of a message that has passed Check.
-func appendProperties(b []byte, m *broker.Message) []byte {
+// AppendProperties encodes all of a message but its body. Equal messages give equal bytes.
+func AppendProperties(b []byte, m *Message) []byte {
 	for _, text := range texts(m) {
 		b = appendCounted(b, *text)
 	}
 	b = binary.AppendVarint(b, int64(m.Priority))
 	b = binary.AppendVarint(b, m.Timestamp.Unix())
-	return appendTable(b, broker.Outbound(m.Headers))
+	return appendTable(b, m.Headers)
 }
 
 func appendCounted[T string | []byte](b []byte, text T) []byte {
@@ -35,8 +36,11 @@ func appendCounted[T string | []byte](b []byte, text T) []byte {
 
 func appendTable(b []byte, table amqp091.Table) []byte {
 	b = binary.AppendVarint(b, int64(len(table)))
-	for name, field := range table {
-		b = appendField(appendCounted(b, name), field)
+	if len(table) == 0 {
+		return b
+	}
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		b = appendField(appendCounted(b, name), table[name])
 	}
 	return b
 }
@@ -44,6 +48,8 @@ func appendTable(b []byte, table amqp091.Table) []byte {
 func appendField(b []byte, field any) []byte {
 	number := func(kind byte, n int64) []byte { return binary.AppendVarint(append(b, kind), n) }
 	switch v := field.(type) {
+	case nil:
+		return number('V', 0)
 	case bool:
 		if v {
 			return number('t', 1)
@@ -58,6 +64,9 @@ func appendField(b []byte, field any) []byte {
 	case uint16:
 		return number('u', int64(v))
 	case int:
+		if v != int(int32(v)) {
+			return number('l', int64(v))
+		}
 		return number('I', int64(v))
 	case int32:
 		return number('I', int64(v))
@@ -86,22 +95,21 @@ func appendField(b []byte, field any) []byte {
 		}
 		return b
 	}
-	return number('V', 0)
+	return appendField(b, fmt.Sprint(field))
 }
 
 var errDamaged = errors.New("its stored properties are damaged")
 
-func readProperties(stored []byte, m *broker.Message) error {
+// ReadProperties sets in m what AppendProperties encoded. Headers may share stored's memory.
+func ReadProperties(stored []byte, m *Message) error {
 	r := reader{rest: stored}
 	for _, text := range texts(m) {
 		*text = string(r.bytes(r.number()))
 	}
 	m.Priority = uint8(r.number())
-	if at := time.Unix(r.number(), 0); !at.IsZero() {
-		m.Timestamp = at
-	}
+	m.Timestamp = time.Unix(r.number(), 0).UTC()
 	if n := r.number(); n != 0 {
-		m.Headers = r.table(n, 0)
+		m.Headers = r.table(n)
 	}
 	if r.damaged || len(r.rest) > 0 {
 		return errDamaged
@@ -143,19 +151,18 @@ func (r *reader) bytes(n int64) []byte {
 	return b
 }
 
-func (r *reader) table(n int64, depth int) amqp091.Table {
+func (r *reader) table(n int64) amqp091.Table {
 	table := amqp091.Table{}
-	for range r.count(n) {
+	for left := r.count(n); left > 0 && !r.damaged; left-- {
 		name := string(r.bytes(r.number()))
-		table[name] = r.field(depth + 1)
+		table[name] = r.field()
 	}
 	return table
 }
 
-func (r *reader) field(depth int) any {
+func (r *reader) field() any {
 	kind, n := r.bytes(1), r.number()
-	if r.damaged || depth > broker.MaxHeaderDepth {
-		r.fail()
+	if r.damaged {
 		return nil
 	}
 	switch kind[0] {
@@ -180,7 +187,7 @@ func (r *reader) field(depth int) any {
 	case 'd':
 		return math.Float64frombits(uint64(n))
 	case 'T':
-		return time.Unix(n, 0)
+		return time.Unix(n, 0).UTC()
 	case 'D':
 		return amqp091.Decimal{Scale: uint8(n), Value: int32(n >> 8)}
 	case 'S':
@@ -188,11 +195,11 @@ func (r *reader) field(depth int) any {
 	case 'x':
 		return r.bytes(n)
 	case 'F':
-		return r.table(n, depth)
+		return r.table(n)
 	case 'A':
-		items := make([]any, r.count(n))
-		for i := range items {
-			items[i] = r.field(depth + 1)
+		items := []any{}
+		for left := r.count(n); left > 0 && !r.damaged; left-- {
+			items = append(items, r.field())
 		}
 		return items
 	case 'V':

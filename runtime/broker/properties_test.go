@@ -1,4 +1,4 @@
-package sqlite
+package broker
 
 import (
 	"reflect"
@@ -6,8 +6,6 @@ import (
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 	"pgregory.net/rapid"
-
-	"github.com/weirflow/weir/runtime/broker"
 )
 
 func anyField(depth int) *rapid.Generator[any] {
@@ -30,24 +28,24 @@ func anyTable(depth int) *rapid.Generator[amqp091.Table] {
 func TestPropertiesRoundTrip(t *testing.T) {
 	tables := anyTable(2)
 	rapid.Check(t, func(t *rapid.T) {
-		want := broker.Message{ID: rapid.String().Draw(t, "id"), Priority: rapid.Uint8().Draw(t, "priority"), Headers: tables.Draw(t, "headers")}
-		stored := appendProperties(nil, &want)
-		var got broker.Message
-		if err := readProperties(stored, &got); err != nil || !reflect.DeepEqual(got, want) {
+		want := Message{ID: rapid.String().Draw(t, "id"), Priority: rapid.Uint8().Draw(t, "priority"), Headers: tables.Draw(t, "headers")}
+		stored := AppendProperties(nil, &want)
+		var got Message
+		if err := ReadProperties(stored, &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %#v, %v", got, err)
 		}
-		if readProperties(stored[:rapid.IntRange(0, len(stored)-1).Draw(t, "cut")], &got) == nil {
+		if ReadProperties(stored[:rapid.IntRange(0, len(stored)-1).Draw(t, "cut")], &got) == nil {
 			t.Fatal("a cut went unnoticed")
 		}
 	})
 }
 
 func FuzzReadProperties(f *testing.F) {
-	f.Add(appendProperties(nil, &broker.Message{ID: "a", Headers: amqp091.Table{"b": []any{1, "c", amqp091.Table{"d": nil}}}}))
+	f.Add(AppendProperties(nil, &Message{ID: "a", Headers: amqp091.Table{"b": []any{1, "c", amqp091.Table{"d": nil}}}}))
 	f.Fuzz(func(t *testing.T, stored []byte) {
-		var m broker.Message
-		if readProperties(stored, &m) == nil {
-			if err := readProperties(appendProperties(nil, &m), &m); err != nil {
+		var m Message
+		if ReadProperties(stored, &m) == nil {
+			if err := ReadProperties(AppendProperties(nil, &m), &m); err != nil {
 				t.Fatal(err)
 			}
 		}
