@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Test packages start servers of their own, so few run at once.
 TEST_PACKAGES_AT_ONCE ?= 2
 
-.PHONY: build demo test tools lint bench
+.PHONY: build demo test tools lint bench dist image-root
 
 build: ## Build ./weir, one static binary
 	CGO_ENABLED=0 go build -trimpath -o weir ./cmd/weir
@@ -24,3 +24,27 @@ lint: ## Check formatting and common mistakes
 
 bench: tools ## Measure weir beside a bare relay, Saxon and, if BENTO names its binary, Bento
 	go test -tags bench -count 1 -timeout 2h -run '$(BENCH)' -v ./runtime/bench | grep -v '^ *\(=== \|--- PASS\)'
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+DIST ?= .dist
+CA_ROOTS ?= /etc/ssl/certs/ca-certificates.crt
+RELEASE_BUILD = CGO_ENABLED=0 go build -ldflags '-s -w -X github.com/weirflow/weir/runtime/telemetry.version=$(VERSION)'
+
+dist: ## Build .dist/release: an archive for each of PLATFORMS, and their checksums
+	rm -rf $(DIST)/release
+	set -e; for platform in $(PLATFORMS); do \
+	  os=$${platform%/*} arch=$${platform#*/}; name=weir_$(VERSION)_$${os}_$$arch; dir=$(DIST)/release/$$name; \
+	  GOOS=$$os GOARCH=$$arch $(RELEASE_BUILD) -trimpath -o $$dir/ ./cmd/weir; \
+	  git archive HEAD README.md docs examples ':!*.go' | tar -xC $$dir; \
+	  (cd $(DIST)/release; if [ $$os = windows ]; then zip -qr $$name.zip $$name; else tar -czf $$name.tar.gz $$name; fi); \
+	  rm -r $$dir; \
+	done
+	cd $(DIST)/release && shasum -a 256 weir_* > SHA256SUMS
+
+image-root: ## Gather the files of the Dockerfile's image in .dist/image
+	rm -rf $(DIST)/image
+	mkdir -p $(addprefix $(DIST)/image/,root/etc/ssl/certs root/site owned/data owned/tmp)
+	GOOS=linux $(RELEASE_BUILD) -o $(DIST)/image/root/usr/bin/weir ./cmd/weir
+	cp $(CA_ROOTS) $(DIST)/image/root/etc/ssl/certs/ca-certificates.crt
+	echo 'weir:x:65532:65532::/data:/sbin/nologin' > $(DIST)/image/root/etc/passwd

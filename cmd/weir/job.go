@@ -38,7 +38,7 @@ func (a *app) withJob(ctx context.Context, how dsl.Options, args []string, do fu
 			return err
 		}
 	}
-	h, err := a.open(ctx, plan, host.Config{})
+	h, err := a.open(ctx, plan, host.Config{Traced: !how.Offline})
 	if err != nil {
 		return err
 	}

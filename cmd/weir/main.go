@@ -30,6 +30,9 @@ func main() {
 	context.AfterFunc(ctx, stop) // a second signal ends weir at once
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	err := a.root().ExecuteContext(ctx)
+	if a.log != nil {
+		a.log.Flush()
+	}
 	code, said := errors.AsType[exitCode](err)
 	if err != nil && !said {
 		fmt.Fprintf(a.stderr, "%s: %s\n", colour(a.stderr).Paint(diag.Red, "Error"), diag.Printable(err.Error()))

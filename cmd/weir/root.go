@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/weirflow/weir/runtime/telemetry"
 )
 
 // app is what every command shares: the streams and the global flags.
@@ -22,6 +24,8 @@ type app struct {
 	vars, varFiles      []string
 	broker, store, data string
 	logLevel, logFormat string
+
+	log *telemetry.Log // nil until it is needed
 }
 
 // The groups under which help lists the commands.
@@ -122,13 +126,12 @@ func (c choice) Set(text string) error {
 
 // logger writes to stderr, as the flags say.
 func (a *app) logger() *slog.Logger {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(a.logLevel)) // the flag takes only levels
-	options := &slog.HandlerOptions{Level: level}
-	if a.logFormat == "json" {
-		return slog.New(slog.NewJSONHandler(a.stderr, options))
+	if a.log == nil {
+		var level slog.Level
+		_ = level.UnmarshalText([]byte(a.logLevel)) // the flag takes only levels
+		a.log = telemetry.NewLog(a.stderr, level, a.logFormat == "json")
 	}
-	return slog.New(slog.NewTextHandler(a.stderr, options))
+	return a.log.Logger
 }
 
 // dataDir holds the embedded queues and store.

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,14 +18,14 @@ const defaultListen = "127.0.0.1:8420"
 
 var _ = register(func(a *app) *cobra.Command {
 	var listen string
-	config := host.Config{AwaitStore: true}
+	config := host.Config{AwaitStore: true, Traced: true}
 	var guard guardFlags
 	cmd := &cobra.Command{
 		Use: "run", GroupID: operating, Args: operands(0, 0),
 		Short: "Run the site",
 		Long:  "Run the site, and serve /healthz, /readyz, /metrics and the console.\nSIGTERM or Ctrl-C finishes the messages under way and stops; a second one stops at once.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.run(cmd.Context(), cmp.Or(listen, os.Getenv("WEIR_LISTEN"), defaultListen), guard, config)
+			return a.run(cmd.Context(), listenAddress(listen), guard, config)
 		},
 	}
 	flags := cmd.Flags()
@@ -65,6 +65,7 @@ func (a *app) run(ctx context.Context, address string, guard guardFlags, config 
 // open completes config with the broker and store that the flags name, and connects the site to them.
 func (a *app) open(ctx context.Context, plan *dsl.Plan, config host.Config) (h *host.Host, err error) {
 	config.DataDir, config.Log = a.dataDir(), a.logger()
+	config.InContainer = !slices.Contains([]string{"", "false", "0"}, os.Getenv("WEIR_CONTAINER"))
 	if config.BrokerURL, err = a.brokerURL(); err != nil {
 		return nil, err
 	}

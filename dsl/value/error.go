@@ -54,6 +54,8 @@ type Error struct {
 	Down string
 	// CodeIsData is set if Code was computed from a message or a reply.
 	CodeIsData bool
+	// QuotesNothing is set if Message holds nothing of a body or a reply.
+	QuotesNothing bool
 }
 
 // Errorf makes a business error.
@@ -80,14 +82,6 @@ func (e *Error) Error() string {
 		return e.Code + ": " + e.Message
 	}
 	return e.At + ": " + e.Code + ": " + e.Message
-}
-
-// PublicCode is Code for those who may see no message data.
-func (e *Error) PublicCode() string {
-	if e.CodeIsData {
-		return "computed"
-	}
-	return e.Code
 }
 
 // With returns a copy with one more detail.

@@ -19,8 +19,11 @@ func Post(ctx context.Context, server *SMTP, m Mail, log *slog.Logger) (Receipt,
 		for i, attachment := range m.Attachments {
 			names[i] = attachment.Name
 		}
-		log.WarnContext(ctx, "mail not sent: no mail server is set", "to", strings.Join(m.To, ", "), "subject", m.Subject,
-			"text", store.Clip(m.Text, maxLoggedText), "attachments", strings.Join(names, ", "))
+		fields := []any{"to", strings.Join(m.To, ", "), "subject", m.Subject, "attachments", strings.Join(names, ", ")}
+		if log.Enabled(ctx, slog.LevelDebug) { // the text may quote messages
+			fields = append(fields, "text", store.Clip(m.Text, maxLoggedText))
+		}
+		log.WarnContext(ctx, "mail not sent: no mail server is set", fields...)
 		return Receipt{}, nil
 	}
 	receipt, err := server.Send(ctx, m)

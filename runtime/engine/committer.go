@@ -245,5 +245,6 @@ func RefusalError(refusal *broker.Refusal) *value.Error {
 	if refusal.Unroutable {
 		code = "unroutable"
 	}
-	return value.Technicalf(code, "%s", refusal.Error()).With("queue", value.Text(refusal.Queue))
+	failure := value.Error{Class: value.Technical, Code: code, Message: refusal.Error(), QuotesNothing: true}
+	return failure.With("queue", value.Text(refusal.Queue))
 }

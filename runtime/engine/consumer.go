@@ -95,7 +95,7 @@ func (c *consumer) run(ctx, working context.Context) {
 		err := c.work(ctx, working)
 		switch down := c.outage.Load(); {
 		case down != nil && err == nil:
-			c.report(ctx, fmt.Errorf("the connection %s is down: %s", down.cause.Down, down.cause.Message))
+			c.report(ctx, fmt.Errorf("the connection %s is down: %s", down.cause.Down, down.cause.Public()))
 			sleep(ctx, probeDelay)
 			probeDelay = min(2*probeDelay, longestProbeDelay)
 		case err != nil:

@@ -40,6 +40,7 @@ type Options struct {
 	// Grace is how long a stop waits for the messages under way.
 	Grace   time.Duration
 	History store.HistoryOptions
+	Tracer  executor.Tracer
 	// OnTrip hears of every message, once it is settled. It must be quick.
 	OnTrip func(*dsl.Flow, *store.Trip)
 }
@@ -80,7 +81,7 @@ func New(plan *dsl.Plan, b broker.Broker, s *store.Store, options Options) *Engi
 
 // Edges are the real world, for a run that no queue started.
 func (e *Engine) Edges() *executor.Edges {
-	return &executor.Edges{World: eval.RealWorld{}, Log: e.Log, State: patientState{e}, OnMiss: e.tables.missed, RetryQueue: e.retryQueue}
+	return &executor.Edges{World: eval.RealWorld{}, Log: e.Log, Tracer: e.Tracer, State: patientState{e}, OnMiss: e.tables.missed, RetryQueue: e.retryQueue}
 }
 
 func (e *Engine) retryQueue(ctx context.Context, queue, who string) (int, error) {

@@ -97,7 +97,7 @@ func (e *Engine) noteTrip(flow *dsl.Flow, in *broker.Message, started time.Time,
 	switch failure := outcome.Error; {
 	case failure != nil:
 		trip.Code = failure.Code
-		e.Log.Warn("message "+end, "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, "error", failure.Error())
+		e.Log.Warn("message "+end, "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, failure.Attr())
 	case outcome.Status == executor.Dropped:
 		e.Log.Info("message dropped", "flow", flow.Name, "id", outcome.BusinessID, "message_id", in.ID, "by", outcome.Reason)
 	}

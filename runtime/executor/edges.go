@@ -22,6 +22,7 @@ type Edges struct {
 
 	// The rest may be nil.
 
+	Tracer Tracer
 	// StandIn runs in place of every step that reaches outside.
 	StandIn func(f *Frame, step *block.Step) (*Body, error)
 	// RetryQueue moves back what is parked in a queue's error queue, in the name of who.

@@ -96,6 +96,10 @@ func Fail(ctx context.Context, edges *Edges, in Input, failure *value.Error) Out
 
 func run(ctx context.Context, edges *Edges, in Input, steps func(*Frame) error) (outcome Outcome) {
 	f := newFrame(ctx, edges, in)
+	if edges.Tracer != nil {
+		f.trace = edges.Tracer.Begin(ctx, in)
+		defer func() { f.trace.End(outcome) }()
+	}
 	if in.Flow.Effects&block.Holds != 0 {
 		f.work = &work.Unit{Thread: 1}
 		defer f.work.Close()

@@ -25,6 +25,7 @@ type trip struct {
 	edges       *Edges
 	pacer       Pacer
 	job         Job
+	trace       Trace
 	entry       *dsl.Flow // the flow that the input started
 	message     *broker.Message
 	received    *Body // the message's bytes, as the trigger reads them
@@ -61,6 +62,7 @@ type Frame struct {
 	trail   []int
 	step    *block.Step // the one that started last
 	attempt int
+	span    Span // of the running step
 	headers *value.Object
 	tables  []pinnedTable // those of trip.pinned that this frame has read
 	scope   eval.Scope

@@ -69,7 +69,7 @@ func (f *Frame) runStep(step *block.Step) (*Body, error) {
 	defer func() { f.attempt = 1 }()
 	for attempt := 1; ; attempt++ {
 		f.step, f.attempt = step, attempt
-		result, err := f.attemptStep(step)
+		result, err := f.traceAttempt(step)
 		if err == nil || IsDrop(err) || f.Interrupted(err) {
 			return result, err
 		}
@@ -83,7 +83,7 @@ func (f *Frame) runStep(step *block.Step) (*Body, error) {
 			return nil, &failure
 		}
 		wait := max(f.retry.Wait(attempt), failure.RetryAfter)
-		f.Log().Warn("a step failed and will be tried again", "attempt", attempt, "wait", wait, "error", failure.Error())
+		f.Log().Warn("a step failed and will be tried again", "attempt", attempt, "wait", wait, failure.Attr())
 		if err := f.pacer.Sleep(wait); err != nil {
 			return nil, err
 		}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/weirflow/weir/runtime/engine"
 )
 
 var _ = addService(func(h *Host, mux *http.ServeMux) (func(context.Context) error, error) {
@@ -13,9 +17,12 @@ var _ = addService(func(h *Host, mux *http.ServeMux) (func(context.Context) erro
 })
 
 // serveReadiness is open to all, so it names what is wrong and leaves the cause to the log.
-func (h *Host) serveReadiness(w http.ResponseWriter, _ *http.Request) {
+func (h *Host) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	problems := h.Problems()
+	if r.URL.Query().Get("flows") == "ignore" {
+		problems = slices.DeleteFunc(problems, func(p engine.Problem) bool { return strings.HasPrefix(p.Subject, "flow ") })
+	}
 	if len(problems) == 0 {
 		fmt.Fprintln(w, "ready")
 		return

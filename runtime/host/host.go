@@ -16,6 +16,7 @@ import (
 	"github.com/weirflow/weir/runtime/console/access"
 	"github.com/weirflow/weir/runtime/engine"
 	"github.com/weirflow/weir/runtime/store"
+	"github.com/weirflow/weir/runtime/telemetry"
 )
 
 // Config says where a site runs.
@@ -28,6 +29,10 @@ type Config struct {
 	// Grace is how long a stop waits for the work under way.
 	Grace   time.Duration
 	History store.HistoryOptions
+	// Traced has runs traced, if the OTEL_* variables ask for that.
+	Traced bool
+	// InContainer refuses an embedded broker or store unless DataDir is on a volume.
+	InContainer bool
 	// Tokens are those who may use the console.
 	Tokens []access.Token
 }
@@ -38,12 +43,16 @@ type Host struct {
 	Config Config
 
 	address       net.Addr // where Serve listens
+	tracer        *telemetry.Tracer
 	tripListeners []func(*dsl.Flow, *store.Trip)
 }
 
 // Open connects to the store. The broker is reached when it is first needed.
 func Open(ctx context.Context, plan *dsl.Plan, config Config) (*Host, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if err := config.checkVolume(); err != nil {
+		return nil, err
+	}
 	b, err := connect.Open(config.BrokerURL, config.DataDir, config.Log)
 	if err != nil {
 		return nil, err
@@ -58,7 +67,20 @@ func Open(ctx context.Context, plan *dsl.Plan, config Config) (*Host, error) {
 	}
 	h := &Host{Config: config}
 	h.Engine = engine.New(plan, b, s, engine.Options{Log: config.Log, Grace: config.Grace, History: config.History, OnTrip: h.tellOfTrip})
+	if err := h.startTracing(ctx); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
 	return h, nil
+}
+
+func (h *Host) startTracing(ctx context.Context) (err error) {
+	if !h.Config.Traced {
+		return nil
+	}
+	if h.tracer, err = telemetry.NewTracer(ctx, h.Log); h.tracer != nil {
+		h.Tracer = h.tracer
+	}
+	return err
 }
 
 // ListenToTrips has listener told of every settled message. It must be called
@@ -75,6 +97,9 @@ func (h *Host) tellOfTrip(flow *dsl.Flow, trip *store.Trip) {
 
 // Close ends every connection.
 func (h *Host) Close() error {
+	if h.tracer != nil {
+		h.tracer.Close()
+	}
 	errs := []error{h.Engine.Close()}
 	for _, connection := range dsl.All[io.Closer](h.Plan) {
 		errs = append(errs, connection.Close())

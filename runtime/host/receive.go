@@ -13,6 +13,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/telemetry"
 	"github.com/weirflow/weir/runtime/trigger"
 )
 
@@ -124,6 +125,9 @@ func (r *receiver) answer(request *http.Request, arrived func()) *trigger.Answer
 	// A run that has begun goes on without its caller, rather than stop between two of its effects.
 	ctx, cancel := context.WithTimeoutCause(working, r.trigger.Timeout, errors.New("the trigger's timeout has passed"))
 	defer cancel()
+	if r.edges.Tracer != nil {
+		ctx = telemetry.WithCaller(ctx, request.Header)
+	}
 	select {
 	case r.running <- struct{}{}:
 		defer func() { <-r.running }()

@@ -152,7 +152,7 @@ func (r *Runner) serve(ctx context.Context, flow *dsl.Flow) {
 			log.Warn("the run was interrupted, and will be resumed", "run", run.Number, "reason", run.Error)
 			wait = troubleDelay
 		default:
-			log.Error("the run failed", "run", run.Number, "error", run.Error)
+			log.Error("the run failed", "run", run.Number, "see", "weir job status "+flow.Name) // its error may quote a record
 		}
 		_ = executor.Alone{Context: ctx}.Sleep(wait) // the loop ends with ctx
 	}

@@ -98,6 +98,11 @@ func (s *HTTP) Run(f *executor.Frame) (*executor.Body, error) {
 	if err != nil {
 		return nil, err
 	}
+	if added := f.TraceHeaders(call.connection.Address()); len(added) > 0 && call.Header.Get("traceparent") == "" {
+		for name, text := range added {
+			call.Header.Set(name, text)
+		}
+	}
 	response, err := call.connection.Client().Do(f.Context(), &call.Request, scopeIn(f))
 	if err != nil {
 		return nil, err

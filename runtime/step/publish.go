@@ -52,6 +52,9 @@ func (s *Publish) Run(f *executor.Frame) (*executor.Body, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(queues) > 0 {
+		message.Headers = f.Traced(message.Headers, queues[0].Name)
+	}
 	if message.Headers, err = executor.SetHeaders(message.Headers, headers); err != nil {
 		return nil, err
 	}

@@ -114,6 +114,7 @@ func (c *Call) Fail(doing string, err error) error {
 		return c.Errorf(value.Technical, Cancelled, "cannot %s: %v", doing, c.Err())
 	}
 	failure := c.Errorf(value.Technical, code, "cannot %s: %s", doing, reason)
+	failure.QuotesNothing = down || code == Timeout
 	if down {
 		failure.Code, failure.Down = Unreachable, c.address
 	}
