@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/value"
@@ -137,7 +139,21 @@ func (p printer) node(n eval.Node) string {
 		target := p.node(n.Target)
 		return "set(" + target + ", " + p.within(strings.TrimSuffix(target, "]")).node(n.Value) + ")"
 	}
-	return Redact(strings.Join(strings.Fields(n.Where().Source()), " ")) // a variable that has no value
+	return Redact(withoutLayout(n.Where().Source())) // a variable that has no value
+}
+
+func withoutLayout(source string) string {
+	tokens, _ := hclsyntax.LexExpression([]byte(source), "", hcl.InitialPos) // it has been parsed before
+	var kept hclwrite.Tokens
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
+			kept = append(kept, &hclwrite.Token{Type: token.Type, Bytes: token.Bytes, SpacesBefore: min(1, len(kept))})
+			if token.Type == hclsyntax.TokenQuotedLit || token.Type == hclsyntax.TokenCQuote {
+				kept[len(kept)-1].SpacesBefore = 0
+			}
+		}
+	}
+	return strings.TrimSpace(string(hclwrite.Format(kept.Bytes())))
 }
 
 func (p printer) literal(v value.Value) string {

@@ -233,6 +233,8 @@ func (c *compiler) mappingCall(e *hclsyntax.FunctionCallExpr) Node {
 	switch {
 	case isUnknown(callee):
 		return callee
+	case !isKnown && c.result.Invalid: // after an error nothing is folded, so it cannot be told
+		return &Unknown{leaf: leaf{c.place(e.Range())}}
 	case isKnown && known == nil:
 		return &Const{leaf: leaf{c.place(e.Range())}}
 	case !isMapping:

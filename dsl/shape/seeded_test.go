@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/runtime/preview/replay"
 	"github.com/weirflow/weir/runtime/sitetest"
 )
 
@@ -72,7 +74,25 @@ func notice(t *testing.T, before, after tree) (verdict, why string) {
 			return "test", fmt.Sprint(c.Name(), failures)
 		}
 	}
+	sites := replay.Sites{Old: before.withTests(t), New: after.withTests(t)}
+	result, err := replay.Tests(t.Context(), sites)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Different > 0 {
+		return "replay", fmt.Sprint(result.Flows)
+	}
 	return "nothing", ""
+}
+
+func (files tree) withTests(t *testing.T) *dsl.Plan {
+	site, options := files.site()
+	options.Tests = true
+	plan, diags := dsl.Load(site, options)
+	if diags.HasErrors() {
+		t.Fatal(show(diags))
+	}
+	return plan
 }
 
 func TestThePageHasTheCounts(t *testing.T) {

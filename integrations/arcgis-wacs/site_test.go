@@ -110,7 +110,7 @@ func (s *site) deploy(url string, with setup) {
 	if len(diags) > 0 {
 		s.t.Fatalf("%v", diags)
 	}
-	s.host, err = host.Open(context.Background(), plan, host.Config{DataDir: filepath.Join(s.dir, ".weir"), Log: slog.New(slog.NewTextHandler(&s.log, nil))})
+	s.host, err = host.Open(context.Background(), plan, host.Config{DataDir: filepath.Join(s.dir, ".weir"), Log: slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))})
 	must(s.t, err)
 }
 

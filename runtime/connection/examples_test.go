@@ -26,7 +26,7 @@ func TestExamplesLoadWithoutTheirSecrets(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, diags := dsl.Load(site, dsl.Options{Catalog: connection.Kinds, Offline: true}); len(diags) > 0 {
+		if _, diags := dsl.Load(site, dsl.Options{Catalog: connection.Kinds, Offline: true}); diags.HasErrors() {
 			t.Errorf("%s: %v", kind.Title(), diags.Errs())
 		}
 	}

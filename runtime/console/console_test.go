@@ -37,7 +37,7 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%s has the policy %q", path, policy)
 		}
 	}
-	e := s.waiting(4)[0]
+	e := s.waiting(5)[0]
 	s.get("errors/" + e.ID).says(markup)
 	body := s.get("errors/" + e.ID + "/body")
 	if body.body != order(markup, "a", markup, "1") || !strings.HasPrefix(body.Header.Get("Content-Disposition"), "attachment") {
@@ -167,7 +167,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 
 	s.post("sign-out").is(http.StatusUnauthorized)
 	s.post("sign-in", "token", "a-token-that-nobody-was-given").is(http.StatusUnauthorized).says("not known")
-	for _, path := range append(paths, "errors.csv", "dvms/country/file", "errors/"+s.waiting(4)[0].ID+"/body") {
+	for _, path := range append(paths, "errors.csv", "dvms/country/file", "errors/"+s.waiting(5)[0].ID+"/body") {
 		s.get(path).is(http.StatusUnauthorized).says("Sign in")
 	}
 	s.post("", "do", "pause", "flow", "billing").is(http.StatusUnauthorized)

@@ -68,6 +68,8 @@ func splitAtWord(text, word string) (parts []string) {
 	}
 }
 
+var emptyElement = regexp.MustCompile(`(?m)^(<[^/?!](?:[^<>]*[^<>/])?>)\n</`)
+
 // indent breaks up JSON or XML that came on one line. It must cope with XML that is not well formed.
 func indent(text string) string {
 	var out bytes.Buffer
@@ -78,7 +80,7 @@ func indent(text string) string {
 		return text
 	}
 	depth := 0
-	for i, line := range strings.Split(strings.ReplaceAll(text, "><", ">\n<"), "\n") {
+	for i, line := range strings.Split(emptyElement.ReplaceAllString(strings.ReplaceAll(text, "><", ">\n<"), "$1</"), "\n") {
 		if strings.HasPrefix(line, "</") {
 			depth = max(depth-1, 0)
 		}

@@ -92,7 +92,7 @@ func (d *Desk) Discard(ctx context.Context, sel Selection, who string) (result R
 			return err
 		})
 	})
-	return result, errors.Join(err, d.audit(ctx, who, "errors discard", describe(sel), result.Done))
+	return result, errors.Join(err, d.audit(ctx, who, "errors discard", d.describe(ctx, sel), result.Done))
 }
 
 // narrow limits a selection to the allowed statuses, and to the errors that exist
@@ -165,7 +165,12 @@ func (d *Desk) audit(ctx context.Context, who, action, subject string, messages 
 }
 
 // describe puts a selection into words for the audit log.
-func describe(sel Selection) string {
+func (d *Desk) describe(ctx context.Context, sel Selection) string {
+	if sel.Like != "" {
+		if e, err := d.store.GetError(ctx, sel.Like); err == nil { // or else its id stands for its cause
+			sel.Like, sel.Flow, sel.Code, sel.At = "", e.Flow, e.Code, e.At
+		}
+	}
 	words := slices.Clone(sel.IDs)
 	add := func(name, text string) {
 		if text != "" {

@@ -47,7 +47,7 @@ func (d *Desk) Retry(ctx context.Context, sel Selection, edited []byte, who stri
 	if err == nil && r.Done == 0 {
 		err = r.refusal
 	}
-	return r.Result, errors.Join(err, d.audit(ctx, who, action, describe(sel), r.Done))
+	return r.Result, errors.Join(err, d.audit(ctx, who, action, d.describe(ctx, sel), r.Done))
 }
 
 // RetryQueue moves what is in a queue's error queue back, in order, whoever put

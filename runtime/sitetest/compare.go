@@ -62,6 +62,12 @@ func (r *run) compareFile(at hcl.Range, subject string, body *executor.Body, fil
 }
 
 func (r *run) compareValue(at hcl.Range, subject string, body *executor.Body, expected value.Value) {
+	// Text usually spells a document, but a flow's result may be text itself.
+	if text, isText := expected.(value.Text); isText {
+		if v, err := body.Value(); err == nil && v == value.Value(text) {
+			return
+		}
+	}
 	got, gotErr := body.Bytes()
 	want, wantErr := bytesOf(expected, body.Format)
 	if err := cmp.Or(gotErr, wantErr); err != nil {

@@ -6,6 +6,8 @@ import (
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format"
+	"github.com/weirflow/weir/dsl/format/flat"
+	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/work"
@@ -63,6 +65,20 @@ func (s *Write) Run(f *executor.Frame) (_ *executor.Body, err error) {
 		}
 	}
 	return nil, nil
+}
+
+// Shapes implements shape.Shaper.
+func (s *Write) Shapes(r *shape.Run) shape.Shape {
+	records := r.Body()
+	if s.Body != nil {
+		records = r.Of(s.Body)
+	}
+	if declared, ok := s.Output.Format.(interface{ Layout() flat.Types }); ok {
+		for _, written := range []shape.Shape{records, r.Of(s.Output.Header), r.Of(s.Output.Footer)} {
+			r.HoldRecords(written, declared.Layout())
+		}
+	}
+	return shape.Unknown
 }
 
 func (s *Write) append(f *executor.Frame, series *work.Series, record value.Value, most int) (err error) {

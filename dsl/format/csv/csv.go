@@ -47,6 +47,14 @@ func (*Format) Kind() string { return "csv" }
 // ContentType implements format.Format.
 func (*Format) ContentType() string { return "text/csv" }
 
+// Layout is the declared columns, if there are any.
+func (f *Format) Layout() flat.Types {
+	if f.shape != nil {
+		return flat.Types{f.shape}
+	}
+	return f.types
+}
+
 // Prepare checks the options.
 func (f *Format) Prepare() (err error) {
 	if f.Delimiter != "" && !isDelimiter(f.Delimiter) {

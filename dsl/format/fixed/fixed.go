@@ -47,6 +47,9 @@ func (*Format) Kind() string { return "fixed" }
 // ContentType implements format.Format.
 func (*Format) ContentType() string { return "text/plain" }
 
+// Layout is the declared fields.
+func (f *Format) Layout() flat.Types { return f.types }
+
 // Prepare checks the layout.
 func (f *Format) Prepare() (err error) {
 	records := f.Records

@@ -152,10 +152,13 @@ func (ts Types) Identify(has func(position int, c Constant) bool) (int, error) {
 	return 0, fmt.Errorf("it has the constants of none of the record types (%s)", ts.names())
 }
 
-func (ts Types) names() string {
+// Names are the types' names.
+func (ts Types) Names() []string {
 	names := make([]string, len(ts))
 	for i, s := range ts {
 		names[i] = s.Name
 	}
-	return strings.Join(names, ", ")
+	return names
 }
+
+func (ts Types) names() string { return strings.Join(ts.Names(), ", ") }

@@ -21,7 +21,7 @@ func mutate(random *rand.Rand, doc string) string {
 }
 
 // xmllint reports a fault of namespaces without failing, so its words are read.
-var complaint = regexp.MustCompile(`(?m)^(\d+)\.xml:\d+: (?:parser|namespace) error : (.*)`)
+var complaint = regexp.MustCompile(`(?m)^(\d+)\.xml:\d+: (?:parser|namespace|I/O) error : (.*)`)
 
 func TestAgreesWithXmllint(t *testing.T) {
 	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()

@@ -67,7 +67,7 @@ var brokerCases = []testCase{
 		f.Holds("in", nil)
 	}},
 	{"properties and headers survive a redelivery and a forward", func(f Fixture) {
-		at := time.Unix(1_700_000_000, 0)
+		at := time.Unix(1_700_000_000, 0).UTC()
 		want := broker.Message{
 			ID: "id", CorrelationID: "c", ReplyTo: "r", ContentType: "text/xml", ContentEncoding: "identity",
 			Type: "t", AppID: "a", Priority: 3, Timestamp: at, Body: []byte{0, 0xff, '<'},
@@ -84,7 +84,10 @@ var brokerCases = []testCase{
 		f.Must(first.Close())
 		second := f.Consume("in", broker.ConsumeOptions{})
 		f.Commit(second, Forward("out", f.Receive(second, 1)...))
-		if got := f.Receive(f.Consume("out", broker.ConsumeOptions{}), 1)[0].Message; !reflect.DeepEqual(got, want) {
+		got := f.Receive(f.Consume("out", broker.ConsumeOptions{}), 1)[0].Message
+		header, _ := got.Headers["time"].(time.Time)
+		got.Timestamp, got.Headers["time"] = got.Timestamp.UTC(), header.UTC() // AMQP carries no zone
+		if !reflect.DeepEqual(got, want) {
 			f.Errorf("got  %#v\nwant %#v", got, want)
 		}
 	}},
