@@ -116,7 +116,11 @@ flow "f" {
 		s.start()
 		out := s.messages("out", 8)
 		for name, want := range headers {
-			if got := out[1].Headers[name]; !reflect.DeepEqual(got, want) {
+			got := out[1].Headers[name]
+			if at, isTime := got.(time.Time); isTime {
+				got = at.Local() // AMQP carries no zone
+			}
+			if !reflect.DeepEqual(got, want) {
 				s.t.Errorf("the header %s is %#v, want %#v", name, got, want)
 			}
 		}

@@ -42,7 +42,8 @@ func (s *site) killAndResume(random *rand.Rand, items int, args ...string) (kill
 	}
 	for args = append([]string{"job", "run"}, args...); ; args = []string{"job", "resume", args[2]} {
 		before, _ := progress()
-		enough := min(before+1+random.IntN(items/6), items)
+		// Each turn waits for more than the last, so the loop ends. The last item gets a kill of its own.
+		enough := max(before+1, min(before+1+random.IntN(items/6), items))
 		process := testserver.Start(s.t, command(s.t, s.dir, s.url, args...))
 		for waiting := true; waiting; {
 			select {
