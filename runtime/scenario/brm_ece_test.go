@@ -265,7 +265,7 @@ func TestALaterEventNeverPassesASuspendedOne(t *testing.T) {
 		running := b.start()
 		b.send(b.raise(1, custCreate, updateServices, statusUpdate)...)
 		b.awaitDepth("ECE_SUSPENSE_QUEUE", 2)
-		running.Kill()
+		running.Stop(os.Interrupt) // a kill might repeat them, and the count below is exact
 		b.start()
 		b.send(b.raise(1, statusUpdate)...)
 		b.awaitErrors(3, "--status", "parked,held")
