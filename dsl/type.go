@@ -179,7 +179,8 @@ func parseObjectType(decoder block.Decoder, syntax *hclsyntax.ObjectConsExpr) (T
 			decoder.Diags.Errorf(item.KeyExpr.Range(), "Invalid type", "An attribute's name is written without quotes.")
 			valid = false
 		}
-		inner, ok := item.ValueExpr, true
+		inner := item.ValueExpr
+		var ok bool
 		if call, isCall := inner.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "optional" && len(call.Args) > 0 && len(call.Args) < 3 {
 			attribute.Optional, inner = true, call.Args[0]
 			if len(call.Args) == 2 {

@@ -257,9 +257,9 @@ func (s Shape) each(change func(Shape) Shape) Shape {
 	if !ok {
 		return change(s)
 	}
-	changed := make([]Shape, len(choice.alternatives))
-	for i, alternative := range choice.alternatives {
-		changed[i] = alternative.within(s).each(change)
+	changed := make([]Shape, 0, len(choice.alternatives)+1)
+	for _, alternative := range choice.alternatives {
+		changed = append(changed, alternative.within(s).each(change))
 	}
 	if !s.present {
 		changed = append(changed, literal(nil, s.at))

@@ -116,6 +116,7 @@ type figures struct {
 	rate   float64 // inputs a second
 	cpu    float64 // the contender's microseconds for each
 	memory float64 // its peak, in MB
+	mapped float64 // how much of that is its program's file, which the kernel can drop
 }
 
 // drain times a contender through pre-filled queues, from its first output to its last.
@@ -139,7 +140,7 @@ func drain(t testing.TB, w workload, c contender) figures {
 			t.Fatalf("%s delivered %d of %d:\n%s", c.name, total, wanted, process.Log())
 		}
 	}
-	elapsed, memory := time.Since(began), process.PeakMemory()
+	elapsed, memory, mapped := time.Since(began), process.PeakMemory(), process.MappedMemory()
 	process.Stop(syscall.SIGTERM)
 	a.audit(w, c)
 	inputs := float64(w.count * len(w.routes))
@@ -147,6 +148,7 @@ func drain(t testing.TB, w workload, c contender) figures {
 		rate:   inputs * float64(wanted-first) / float64(wanted) / elapsed.Seconds(),
 		cpu:    float64(process.CPU().Microseconds()) / inputs,
 		memory: float64(memory) / (1 << 20),
+		mapped: float64(mapped) / (1 << 20),
 	}
 }
 

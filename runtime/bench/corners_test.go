@@ -13,8 +13,6 @@ import (
 	"time"
 )
 
-const declaration = `<?xml version="1.0" encoding="UTF-8"?>` + "\n"
-
 func corner(t testing.TB, name, flow string, count int, input, expected string) workload {
 	return workload{
 		name: name, site: testdata(t, "corners"), environ: []string{"WEIR_VAR_corner=" + flow},
@@ -41,8 +39,10 @@ func jsonOrders(t testing.TB) workload {
 
 // document is copied whole, with one field changed.
 func document(t testing.TB, name string, count int, content string) workload {
-	with := func(status string) string { return "<document>" + content + "<status>" + status + "</status></document>" }
-	return corner(t, name, "set", count, with("new"), declaration+with("seen"))
+	with := func(status string) string {
+		return "<document>" + content + "<status>" + status + "</status></document>"
+	}
+	return corner(t, name, "set", count, with("new"), with("seen"))
 }
 
 func wide(t testing.TB) workload {

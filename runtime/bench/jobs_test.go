@@ -121,7 +121,7 @@ func (b *bills) measure(l loader) figures {
 	if process.ExitCode() != 0 {
 		b.t.Fatalf("%s failed:\n%s", l.name, process.Log())
 	}
-	return figures{float64(b.rows) / elapsed.Seconds(), process.CPU().Seconds() * 1e6 / float64(b.rows), float64(peak) / (1 << 20)}
+	return figures{rate: float64(b.rows) / elapsed.Seconds(), cpu: process.CPU().Seconds() * 1e6 / float64(b.rows), memory: float64(peak) / (1 << 20)}
 }
 
 func (b *bills) emptyFolder() {
@@ -166,17 +166,16 @@ func (b *bills) upload(l loader) figures {
 
 // compare prints the medians of the loaders, of which weir is the first, and returns them.
 func (b *bills) compare(title string, run func(loader) figures, loaders ...loader) []figures {
-	runs := make([][3][]float64, len(loaders))
+	runs := make([][]figures, len(loaders))
 	for range rounds() {
 		for i, l := range loaders {
-			f := run(l)
-			runs[i] = [3][]float64{append(runs[i][0], f.rate), append(runs[i][1], f.cpu), append(runs[i][2], f.memory)}
+			runs[i] = append(runs[i], run(l))
 		}
 	}
 	table(fmt.Sprintf("%s, %d rows", title, b.rows), "Contender", "rows/s", "weir's rate as a multiple", "CPU without the server's, µs/row", "Peak memory, MB")
 	medians := make([]figures, len(loaders))
 	for i, l := range loaders {
-		f := figures{percentile(runs[i][0], 50), percentile(runs[i][1], 50), percentile(runs[i][2], 50)}
+		f := medianOf(runs[i])
 		medians[i] = f
 		fmt.Printf("| %s | %.0f | %.2f | %.2f | %.0f |\n", l.name, f.rate, medians[0].rate/f.rate, f.cpu, f.memory)
 	}

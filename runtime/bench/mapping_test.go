@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	shipped "github.com/weirflow/weir"
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
@@ -39,7 +40,7 @@ func read(t testing.TB, name string) []byte {
 func loadSite(t testing.TB, dir string) *dsl.Plan {
 	site, err := block.OnDisk(dir, ".")
 	must(t, err)
-	plan, diags := dsl.Load(site, dsl.Options{Catalog: catalog.Kinds})
+	plan, diags := dsl.Load(site, dsl.Options{Catalog: catalog.Kinds, Builtin: shipped.Files})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

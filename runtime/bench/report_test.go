@@ -46,11 +46,12 @@ func race(t *testing.T, w workload, contenders ...contender) map[string]figures 
 }
 
 func medianOf(runs []figures) figures {
-	var rates, cpus, memories []float64
+	var rates, cpus, memories, mapped []float64
 	for _, f := range runs {
-		rates, cpus, memories = append(rates, f.rate), append(cpus, f.cpu), append(memories, f.memory)
+		rates, cpus = append(rates, f.rate), append(cpus, f.cpu)
+		memories, mapped = append(memories, f.memory), append(mapped, f.mapped)
 	}
-	return figures{percentile(rates, 50), percentile(cpus, 50), percentile(memories, 50)}
+	return figures{percentile(rates, 50), percentile(cpus, 50), percentile(memories, 50), percentile(mapped, 50)}
 }
 
 var inToOut = []route{{from: "in", to: []string{"out"}}}
@@ -68,10 +69,10 @@ func TestEndToEnd(t *testing.T) {
 		t.Run(size, func(t *testing.T) {
 			w := usagePoints(t, size)
 			results := race(t, w, contenders...)
-			table("End to end, "+w.name, "Contender", "msg/s", "weir's rate as a multiple", "CPU, µs/msg", "Peak memory, MB")
+			table("End to end, "+w.name, "Contender", "msg/s", "weir's rate as a multiple", "CPU, µs/msg", "Peak memory, MB", "Without the binary's pages")
 			for _, c := range contenders {
 				f := results[c.name]
-				fmt.Printf("| %s | %.0f | %.2f | %.0f | %.0f |\n", c.name, f.rate, results[weir.name].rate/f.rate, f.cpu, f.memory)
+				fmt.Printf("| %s | %.0f | %.2f | %.0f | %.0f | %.0f |\n", c.name, f.rate, results[weir.name].rate/f.rate, f.cpu, f.memory, f.memory-f.mapped)
 			}
 		})
 	}

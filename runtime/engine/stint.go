@@ -122,11 +122,21 @@ func handle(routed *message.Message) error {
 	t := routed.Context().Value(ticketKey{}).(*ticket)
 	s := t.stint
 	defer s.handlers.Done()
+	growStack(0)
 	t.outcome = t.run()
 	t.outcome.Body = nil
 	t.leaveGate()
 	s.window.finish(t)
 	return nil
+}
+
+// growStack enlarges a new goroutine's stack while it is cheap to copy. Left to
+// grow deep inside a mapping, it takes a sixth of a small message's time.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [12 << 10]byte
+	return room[i]
 }
 
 // apply makes the effects of delivered work durable.

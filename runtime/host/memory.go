@@ -9,6 +9,6 @@ var heapFloor []byte
 // hundreds of times a second. The floor is never touched, and takes no real memory.
 func RaiseHeapFloor() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" && heapFloor == nil {
-		heapFloor = make([]byte, 24<<20)
+		heapFloor = make([]byte, 16<<20)
 	}
 }

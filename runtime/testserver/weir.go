@@ -41,12 +41,15 @@ func (p *Process) CPU() time.Duration {
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
-var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 // PeakMemory is the most bytes that a running process has held, or 0 if Linux does not say.
-func (p *Process) PeakMemory() int {
+func (p *Process) PeakMemory() int { return p.memory("VmHWM") }
+
+// MappedMemory is the part of a running process's memory that is pages of its program's file.
+func (p *Process) MappedMemory() int { return p.memory("RssFile") }
+
+func (p *Process) memory(field string) int {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	match := peakLine.FindSubmatch(status)
+	match := regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)
 	if match == nil {
 		return 0
 	}

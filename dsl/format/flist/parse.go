@@ -102,7 +102,8 @@ func (p *parser) field(h head, parent *value.Node, expect int) *value.Node {
 // content reads a field's value: text is the rest of its line, and onward the
 // rest of the message from the same place.
 func (p *parser) content(field *value.Node, h head, text, onward string) error {
-	t, ok := types[h.typ], false
+	t := types[h.typ]
+	var ok bool
 	switch {
 	case t.null != "" && (text == t.null || text == "NULL"):
 		field.Nil = true

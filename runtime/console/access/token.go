@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Role says what a user may do.
@@ -34,7 +35,7 @@ type Token struct {
 // MinTokenLength puts guessing out of reach, if the token is random.
 const MinTokenLength = 20
 
-var nameSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@-]{0,63}$`)
+var nameSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@-]*$`)
 
 // ParseTokens reads entries of the form NAME:ROLE:TOKEN, between line breaks or commas.
 // A line that starts with # is a comment. Its errors quote nothing, since any part may be a misplaced secret.
@@ -67,7 +68,7 @@ func parseToken(entry string) (Token, error) {
 	}
 	name, role, secret := strings.TrimSpace(parts[0]), Role(strings.TrimSpace(parts[1])), strings.TrimSpace(parts[2])
 	switch {
-	case !nameSyntax.MatchString(name):
+	case !nameSyntax.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return Token{}, errors.New("a name has up to 64 letters, digits, spaces and . _ @ -")
 	case role != Viewer && role != Operator:
 		return Token{}, errors.New("the role is viewer or operator")

@@ -1,4 +1,7 @@
-bundle "ccb_mdm" { source = "builtin:ccb-mdm" }
+bundle "ccb_mdm" {
+  source = "builtin:ccb-mdm"
+  dvms   = "../../../../dvms/ccb-mdm"
+}
 
 flow "nightly" {
   map { body = 1 }
