@@ -68,11 +68,11 @@ func excerpt(n Node) string {
 }
 
 // placeInMessage is where the path would have found an element.
-func (p *Path) placeInMessage(s *Scope) string {
-	v, _ := p.Base.Eval(s)
+func (n *Path) placeInMessage(s *Scope) string {
+	v, _ := n.Base.Eval(s)
 	path, inTree := "", false
-	for i := range p.Steps {
-		step := &p.Steps[i]
+	for i := range n.Steps {
+		step := &n.Steps[i]
 		if node, ok := v.(*value.Node); ok {
 			path, inTree = node.Path(), true
 		}

@@ -35,10 +35,12 @@ func (n *For) Eval(s *Scope) (value.Value, error) {
 		return nil, err
 	}
 	var list value.List
-	var object *value.Builder
-	if n.Key != nil {
-		object = new(value.Builder)
-	} else if n.If == nil {
+	var object value.Builder
+	switch {
+	case n.If != nil || n.Group: // how many there will be is not known
+	case n.Key != nil:
+		object.Grow(len(items))
+	default:
 		list = make(value.List, 0, len(items))
 	}
 	for i, item := range items {
@@ -59,13 +61,13 @@ func (n *For) Eval(s *Scope) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if object == nil {
+		if n.Key == nil {
 			list = append(list, v)
-		} else if err := n.put(s, object, v); err != nil {
+		} else if err := n.put(s, &object, v); err != nil {
 			return nil, err
 		}
 	}
-	if object != nil {
+	if n.Key != nil {
 		return object.Object(), nil
 	}
 	return list, nil

@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/weirflow/weir/dsl/value"
@@ -13,7 +16,42 @@ type Operation struct {
 	Operator string
 	Operands []Node
 
-	program program
+	prepared sync.Once
+	apply    func(a, b value.Value) (value.Value, error) // of an operator that needs both its operands
+	program  program                                     // of any other
+}
+
+// isLogical reports whether the operator decides which of its operands run.
+func (n *Operation) isLogical() bool {
+	return slices.Contains([]string{"?", "!", "&&", "||"}, n.Operator)
+}
+
+func (n *Operation) prepare() {
+	if n.isLogical() {
+		n.program = newProgram(n)
+	} else {
+		n.apply = binary(n.Operator)
+	}
+}
+
+// Eval implements Node.
+func (n *Operation) Eval(s *Scope) (value.Value, error) {
+	if n.prepared.Do(n.prepare); n.apply == nil {
+		return n.runProgram(s)
+	}
+	a, err := n.Operands[0].Eval(s)
+	if err != nil {
+		return nil, err
+	}
+	b, err := n.Operands[1].Eval(s)
+	if err != nil {
+		return nil, err
+	}
+	result, err := n.apply(a, b)
+	if err != nil {
+		return nil, n.blameOperand(s, a, b, err)
+	}
+	return result, nil
 }
 
 // Children implements Node.
@@ -60,14 +98,15 @@ func binary(operator string) func(a, b value.Value) (value.Value, error) {
 			return value.Bool(holds(order)), err
 		}
 	}
+	wanted := operator == "=="
 	return func(a, b value.Value) (value.Value, error) {
 		equal, err := value.Equal(a, b)
-		return value.Bool(equal == (operator == "==")), err
+		return value.Bool(equal == wanted), err
 	}
 }
 
 // blameOperand finds which operand made an operation fail.
-func (n *Operation) blameOperand(s *Scope, left, right Node, a, b value.Value, err error) error {
+func (n *Operation) blameOperand(s *Scope, a, b value.Value, err error) error {
 	var unfit func(value.Value) bool
 	switch value.AsError(err).Code {
 	case value.MissingValue:
@@ -84,9 +123,9 @@ func (n *Operation) blameOperand(s *Scope, left, right Node, a, b value.Value, e
 		return failAt(n, err)
 	}
 	if unfit(a) {
-		return s.blame(left, a, err)
+		return s.blame(n.Operands[0], a, err)
 	}
-	return s.blame(right, b, err)
+	return s.blame(n.Operands[1], b, err)
 }
 
 func (c *compiler) binary(e *hclsyntax.BinaryOpExpr) Node {
@@ -98,12 +137,11 @@ func (c *compiler) binary(e *hclsyntax.BinaryOpExpr) Node {
 }
 
 func (c *compiler) unary(e *hclsyntax.UnaryOpExpr) Node {
-	operation := &Operation{Place: c.place(e.Range()), Operator: operators[e.Op], Operands: []Node{c.compile(e.Val)}}
 	if e.Op == hclsyntax.OpNegate {
 		zero := &Const{leaf{c.place(e.SymbolRange)}, value.Number("0")}
-		operation.Operands = []Node{zero, operation.Operands[0]}
+		return &Operation{Place: c.place(e.Range()), Operator: "-", Operands: []Node{zero, c.compile(e.Val)}}
 	}
-	return operation
+	return &Operation{Place: c.place(e.Range()), Operator: "!", Operands: []Node{c.compile(e.Val)}}
 }
 
 func (c *compiler) conditional(e *hclsyntax.ConditionalExpr) Node {

@@ -3,11 +3,9 @@ package eval
 import (
 	"errors"
 	"reflect"
-	"strconv"
 	"sync"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/builtin"
 	exprcompiler "github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/parser"
@@ -16,26 +14,25 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 )
 
-// program is a tree of operations as expr bytecode, assembled when its root first
-// runs. expr provides the control flow; operands, and the arithmetic on them,
-// are calls back into Go, so that numbers stay exact and errors keep their place.
+// program is a tree of conditionals and logical operators as expr bytecode, assembled
+// when its root first runs. Its operands are calls back into Go, so that numbers
+// stay exact and errors keep their place.
 type program struct {
-	once     sync.Once
 	bytecode *vm.Program
 	err      error
+}
+
+func newProgram(root *Operation) (p program) {
+	p.bytecode, p.err = exprcompiler.Compile(&parser.Tree{Node: assemble(root)}, &conf.Config{ShortCircuit: true})
+	return p
 }
 
 // errStop unwinds the VM. The cause travels in Scope.failure, because the VM
 // makes panics look like errors, and a bug must not pass for bad data.
 var errStop = errors.New("stopped")
 
-// Eval implements Node.
-func (n *Operation) Eval(s *Scope) (value.Value, error) {
+func (n *Operation) runProgram(s *Scope) (value.Value, error) {
 	p := &n.program
-	p.once.Do(func() {
-		a := assembler{&conf.Config{ShortCircuit: true, Functions: conf.FunctionsTable{}}}
-		p.bytecode, p.err = exprcompiler.Compile(&parser.Tree{Node: a.value(n)}, a.config)
-	})
 	if p.err != nil {
 		return nil, n.locate(p.err)
 	}
@@ -62,59 +59,46 @@ func fromVM(v any) value.Value {
 	return result
 }
 
-type assembler struct{ config *conf.Config }
-
-// value assembles n where any value will do.
-func (a assembler) value(n Node) ast.Node {
+// assemble makes n part of a program, where any value will do.
+func assemble(n Node) ast.Node {
 	operation, ok := n.(*Operation)
-	if !ok {
-		return a.call(func(s *Scope, _ []any) (any, error) { return n.Eval(s) })
+	if !ok || !operation.isLogical() {
+		return callBack(n.Eval, func(v value.Value) any { return v })
 	}
-	operands := operation.Operands
-	switch operation.Operator {
+	switch operands := operation.Operands; operation.Operator {
 	case "?":
-		return &ast.ConditionalNode{Cond: a.condition(operands[0]), Exp1: a.value(operands[1]), Exp2: a.value(operands[2])}
+		return &ast.ConditionalNode{Cond: assembleCondition(operands[0]), Exp1: assemble(operands[1]), Exp2: assemble(operands[2])}
 	case "!":
-		return &ast.UnaryNode{Operator: "!", Node: a.condition(operands[0])}
-	case "&&", "||":
-		return &ast.BinaryNode{Operator: operation.Operator, Left: a.condition(operands[0]), Right: a.condition(operands[1])}
+		return &ast.UnaryNode{Operator: "!", Node: assembleCondition(operands[0])}
+	default:
+		return &ast.BinaryNode{Operator: operation.Operator, Left: assembleCondition(operands[0]), Right: assembleCondition(operands[1])}
 	}
-	apply := binary(operation.Operator)
-	return a.call(func(s *Scope, args []any) (any, error) {
-		x, y := fromVM(args[0]), fromVM(args[1])
-		result, err := apply(x, y)
-		if err != nil {
-			return nil, operation.blameOperand(s, operands[0], operands[1], x, y, err)
-		}
-		return result, nil
-	}, a.value(operands[0]), a.value(operands[1]))
 }
 
-// condition assembles n where the VM needs a Go bool.
-func (a assembler) condition(n Node) ast.Node {
-	node := a.call(func(s *Scope, args []any) (any, error) {
-		v := fromVM(args[0])
-		holds, err := value.AsBool(v)
-		if err != nil {
-			return nil, s.blame(n, v, err)
-		}
-		return holds, nil
-	}, a.value(n))
+// assembleCondition does so where the VM needs a Go bool.
+func assembleCondition(n Node) (node ast.Node) {
+	if operation, ok := n.(*Operation); ok && operation.isLogical() && operation.Operator != "?" {
+		node = assemble(n)
+	} else {
+		node = callBack(func(s *Scope) (bool, error) { return read(s, n, value.AsBool) }, func(holds bool) bool { return holds })
+	}
 	node.SetType(reflect.TypeFor[bool]())
 	return node
 }
 
-func (a assembler) call(run func(s *Scope, args []any) (any, error), args ...ast.Node) ast.Node {
-	name := strconv.Itoa(len(a.config.Functions))
-	a.config.Functions[name] = &builtin.Function{Name: name, Func: func(params ...any) (any, error) {
-		s := params[0].(*Scope)
-		result, err := run(s, params[1:])
+// callBack calls run from the VM. The VM calls a func(any) any or a func(any) bool without allocating.
+func callBack[T, R any](run func(*Scope) (T, error), toVM func(T) R) ast.Node {
+	call := func(env any) R {
+		s := env.(*Scope)
+		result, err := run(s)
 		if err != nil {
 			s.failure = err
-			return nil, errStop
+			panic(errStop)
 		}
-		return result, nil
-	}}
-	scope := &ast.IdentifierNode{Value: "$env"}
-	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{scope}, args...)}
+		return toVM(result)
+	}
+	callee, scope := &ast.ConstantNode{Value: call}, &ast.IdentifierNode{Value: "$env"}
+	callee.SetType(reflect.TypeOf(call))
+	scope.SetType(reflect.TypeFor[*Scope]())
+	return &ast.CallNode{Callee: callee, Arguments: []ast.Node{scope}}
 }

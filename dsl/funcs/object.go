@@ -39,6 +39,11 @@ var objectFuncs = []*Func{
 		Examples: []Example{{`merge({ a = 1, b = 2 }, null, { a = 3, c = 4 })`, `{ a = 3, b = 2, c = 4 }`}},
 		Call: pure(func(a arguments) (value.Value, error) {
 			var merged value.Builder
+			most := 0
+			for i := range a {
+				most += a.object(i).Len()
+			}
+			merged.Grow(most)
 			for i := range a {
 				for name, v := range a.object(i).All() {
 					merged.Set(name, v)

@@ -118,6 +118,7 @@ func (o *Object) All() iter.Seq2[string, Value] {
 // With returns a copy with one field replaced, or added at the end.
 func (o *Object) With(name string, v Value) *Object {
 	var b Builder
+	b.Grow(o.Len() + 1)
 	for n, old := range o.All() {
 		b.Set(n, old)
 	}
@@ -130,6 +131,11 @@ func (o *Object) With(name string, v Value) *Object {
 type Builder struct {
 	keys   Keys
 	values []Value
+}
+
+// Grow makes room for n more fields.
+func (b *Builder) Grow(n int) {
+	b.keys.names, b.values = slices.Grow(b.keys.names, n), slices.Grow(b.values, n)
 }
 
 // Lookup returns a field set so far.
@@ -152,8 +158,10 @@ func (b *Builder) Set(name string, v Value) {
 
 // Object returns what was built, and leaves the builder empty.
 func (b *Builder) Object() *Object {
-	keys := b.keys
-	o := &Object{Keys: &keys, Values: b.values}
-	*b = Builder{}
-	return o
+	both := &struct { // in one allocation
+		object Object
+		keys   Keys
+	}{keys: b.keys}
+	both.object, *b = Object{Keys: &both.keys, Values: b.values}, Builder{}
+	return &both.object
 }
