@@ -72,6 +72,14 @@ func errTooManyDigits() error {
 
 // Decimal sets d to the number.
 func (n Number) Decimal(d *apd.Decimal) error {
+	// apd's own parser takes longer than the arithmetic, and most numbers fit in a word.
+	whole, fraction, _ := strings.Cut(string(n), ".")
+	if len(n) <= len("999999999999999999") {
+		if digits, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
+			d.SetFinite(digits, -int32(len(fraction)))
+			return nil
+		}
+	}
 	if len(n) > MaxDigits+len("-0.") {
 		return errTooManyDigits()
 	}

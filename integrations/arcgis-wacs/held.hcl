@@ -50,7 +50,7 @@ flow "hold" {
   param "class" { type = string }
 
   for_each {
-    in = { for a in body : a.oid - a.oid % 1000 => [a.oid, a.global_id]... }
+    in = { for a in body : floor(a.oid, -3) => [a.oid, a.global_id]... }
     map "key" { body = [param.class, floor(item[0][0], -3)] }
     get_state "others" {
       state = state.held
