@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Test packages start servers of their own, so few run at once.
 TEST_PACKAGES_AT_ONCE ?= 2
 
-.PHONY: build demo test tools lint bench dist image-root
+.PHONY: build demo test tools lint bench bench-parts fuzz dist image-root
 
 build: ## Build ./weir, one static binary
 	CGO_ENABLED=0 go build -trimpath -o weir ./cmd/weir
@@ -13,17 +13,27 @@ demo: ## Show a bundle at work; needs only Go
 	go run ./cmd/weir demo
 
 test: tools ## Run every test, against real servers, with the race detector
-	go test -race -tags servers -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
+	go test -race -vet=off -tags servers -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
 
 tools: ## Install the programs that the tests need and this machine lacks
 	@bash .ci/tools test
 
 lint: ## Check formatting and common mistakes
 	@bash .ci/tools lint
-	golangci-lint run ./...
+	CGO_ENABLED=0 golangci-lint run ./...
 
 bench: tools ## Measure weir beside a bare relay, Saxon and, if BENTO names its binary, Bento
 	go test -tags bench -count 1 -timeout 2h -run '$(BENCH)' -v ./runtime/bench | grep -v '^ *\(=== \|--- PASS\)'
+
+bench-parts: tools ## Measure DVMs, formats, schemas, the store and the brokers on their own
+	go test -tags servers -p 1 -timeout 1h -run '^$$' -bench '$(or $(BENCH),.)' -benchmem ./... | grep '^\(pkg\|Benchmark\|FAIL\)'
+
+FUZZ_TIME ?= 10m
+
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	set -e; git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) ./$$(dirname $$file); \
+	done
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
