@@ -101,7 +101,8 @@ func (l *loader) add(line int, values []value.Value, cells []string) {
 
 func (l *loader) readCSV(data []byte) {
 	shape := l.table.shape
-	dialect := &csv.Format{Columns: shape.Columns, Encoding: shape.Encoding, Delimiter: shape.Delimiter}
+	// A code may be any text, TOTAL included, and a row that nothing looks up does no harm.
+	dialect := &csv.Format{Columns: shape.Columns, Encoding: shape.Encoding, Delimiter: shape.Delimiter, Header: new(true), OtherRows: "read"}
 	if err := dialect.Prepare(); err != nil {
 		l.failure("Invalid DVM", err)
 		return

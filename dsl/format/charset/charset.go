@@ -42,10 +42,22 @@ func Lookup(name string) (Charset, error) {
 	return Charset{name: name, encoding: found}, nil
 }
 
+// containers are what people send in place of text, by their first bytes.
+var containers = map[string]string{
+	"PK\x03\x04":       "an Excel workbook or a zip archive; save it as CSV, or unpack it",
+	"\xD0\xCF\x11\xE0": "an Excel workbook; save it as CSV",
+	"\x1F\x8B\x08":     "gzip; unpack it, or end its name in .gz",
+}
+
 // Open decodes r. A byte order mark overrules the encoding, and is dropped. What
 // it yields has yet to pass Check.
 func (c Charset) Open(r io.Reader) (io.Reader, error) {
 	return input.Open(r, func(head []byte) (input.Charset, error) {
+		for start, what := range containers {
+			if bytes.HasPrefix(head, []byte(start)) {
+				return input.Charset{}, value.Errorf(value.Unparsable, "the file is not text but %s", what)
+			}
+		}
 		if marked := input.ByMark(head); marked.Mark > 0 {
 			return marked, nil
 		}

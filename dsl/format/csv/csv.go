@@ -21,6 +21,7 @@ type Format struct {
 	Delimiter string       `weir:"delimiter" help:"The character between cells. By default a comma is written, and a comma, semicolon, tab or bar is recognised."`
 	Header    *bool        `weir:"header" help:"Whether a line names the columns. By default it does, unless there are record blocks. With neither a header nor columns, a record is a list of cells."`
 	SkipLines int          `weir:"skip_lines" min:"0" help:"How many lines to pass over before reading. A title above the header line is recognised without it."`
+	OtherRows string       `weir:"other_rows" oneof:"refuse,skip,read" default:"\"refuse\"" help:"What becomes of a row that looks like units under the header line, totals at the end, or the header line again. It is a bad record, or is passed over, or is read as a record."`
 	Trim      bool         `weir:"trim" help:"Whether spaces around a cell are removed on reading."`
 	Encoding  string       `weir:"encoding" help:"The character encoding, such as windows-1252, utf-16 or utf-8-bom. By default UTF-8. On reading, a byte order mark overrules it."`
 	LineEnd   string       `weir:"line_end" oneof:"lf,crlf" default:"\"lf\"" help:"What ends a written line. Both are read."`

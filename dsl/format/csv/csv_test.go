@@ -63,6 +63,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"clean":              clean,
 		"Excel":              "\uFEFFcode,full_name\r\n007,\"Bond, J\"\r\nNA,Müller",
 		"Excel for Mac":      strings.ReplaceAll(clean, "\n", "\r"),
+		"CR CR LF":           strings.ReplaceAll(clean, "\n", "\r\r\n"),
+		"Ctrl-Z":             clean + "\x1A",
 		"UTF-16 with tabs":   inUTF16("\uFEFFcode\tfull_name\r\n007\tBond, J\r\nNA\tMüller\r\n", false),
 		"UTF-16, big-endian": inUTF16("\uFEFF"+clean, true),
 		"semicolons":         "code;full_name\n007;Bond, J\nNA;Müller\n",
@@ -105,6 +107,8 @@ func TestReading(t *testing.T) {
 		{Format{}, "a;b\n1,5;2\n2,5;3\n", `[{"a":"1,5","b":"2"},{"a":"2,5","b":"3"}]`},
 		{Format{}, ",a\n0,x\n", `[{"column1":"0","a":"x"}]`},
 		{Format{}, "a\nx\ny\n", `[{"a":"x"},{"a":"y"}]`},
+		{Format{}, "a,2026\nx,1\n", `[{"a":"x","2026":"1"}]`},
+		{Format{Header: new(true)}, "a,1\nx,5\n", `[{"a":"x","1":"5"}]`},
 		{Format{Trim: true}, "a,b\n x ,y\n", `[{"a":"x","b":"y"}]`},
 		{Format{Header: no, Columns: []string{"a", "b"}}, "\uFEFF1;2\n3;4", `[{"a":"1","b":"2"},{"a":"3","b":"4"}]`},
 		{Format{Header: no}, "1,2\n3\n", `[["1","2"],["3"]]`},
@@ -122,6 +126,8 @@ func TestReading(t *testing.T) {
 		{Format{}, "a,b,note\nx,1,\ny,1,5,\n", `line 3: it has 4 cells where 3 are expected`},
 		{Format{}, "name\nA\nBond, J\nB\nC\n", `line 3: it has 2 cells where 1 are expected`},
 		{Format{}, "a,b;c\n1,2;3\n", `line 1: the cells could be separated by "," or by ";"; set delimiter`},
+		{Format{}, "P-1,1001,412.80\n", `line 1: this looks like a record and not a header line, since it holds the number 1001`},
+		{Format{}, "PK\x03\x04\x14\x00", `the file is not text but an Excel workbook or a zip archive`},
 		{Format{}, "a,a\n1,2\n", `line 1: in the header line, the column "a" is named twice`},
 		{Format{}, "a,b\n1,5\" pipe\n", `line 2: a quote is out of place`},
 		{Format{}, "a,b\n1,\"open\n2,x\n3,y\n", `line 2: a quote opens here and is not properly closed`},
@@ -134,6 +140,42 @@ func TestReading(t *testing.T) {
 		got := read(prepared(t, c.format), c.file)
 		if got != c.want && !strings.HasPrefix(got, "unparsable: "+c.want) {
 			t.Errorf("%q:\n got %s\nwant %s", c.file, got, c.want)
+		}
+	}
+}
+
+func TestRowsThatAreNotRecords(t *testing.T) {
+	const header, records = "id,name,kwh\n", "P-1,Ann,0.10\nP-2,Bo,0.20\n"
+	clean := read(&Format{}, header+records)
+	for file, want := range map[string]string{
+		header + records + "Total,,0.30\n":                         "line 4: this looks like a row of totals",
+		header + records + "\n,GRAND TOTAL:,\"$0,30\"\n,,\n":       "line 5: this looks like a row of totals",
+		header + records + ",,0.30":                                "line 4: this looks like a row of totals",
+		header + ",,kWh\n" + records:                               "line 2: this looks like a row of units",
+		header + "(text),,[m3]\n" + records:                        "line 2: this looks like a row of units",
+		header + "P-1,Ann,0.10\n\uFEFF" + header + "P-2,Bo,0.20\n": "line 3: this looks like the header line again",
+	} {
+		if got := read(&Format{}, file); !strings.Contains(got, want) {
+			t.Errorf("%q: %s", file, got)
+		}
+		if got := read(&Format{OtherRows: "skip"}, file); got != clean {
+			t.Errorf("%q, skipping: %s", file, got)
+		}
+		if got := read(&Format{OtherRows: "read"}, file); strings.Count(got, `"id":`) != 3 {
+			t.Errorf("%q, reading: %s", file, got)
+		}
+	}
+	for _, file := range []string{
+		header + "P-1,Ann,1\nTotal,,1\nP-3,Cy,2\n",
+		header + records + "Total,Energies,0.30\n",
+		header + records + "P-3,,0.30\n",
+		header + records + ",,0.31\n",
+		header + ",Cy,5\n" + records,
+		header + "P-0,,n/a\n" + records,
+	} {
+		want := read(&Format{OtherRows: "read"}, file)
+		if got := read(&Format{OtherRows: "skip"}, file); got != want || strings.Count(got, `"id":`) != 3 {
+			t.Errorf("%q: %s", file, got)
 		}
 	}
 }
@@ -247,7 +289,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			LineEnd:   rapid.SampledFrom([]string{"lf", "crlf"}).Draw(t, "line end"),
 			Quoting:   rapid.SampledFrom([]string{"minimal", "always"}).Draw(t, "quoting"),
 		}
-		reader := Format{Columns: columns}
+		reader := Format{Columns: columns, OtherRows: "read"}
 		if err := errors.Join(writer.Prepare(), reader.Prepare()); err != nil {
 			t.Fatal(err)
 		}

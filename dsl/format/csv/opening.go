@@ -25,8 +25,8 @@ func (r *Reader) start() error {
 	if err != nil {
 		return err
 	}
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(bytes.TrimRight(head, "\r"), []byte("\r")) {
-		if text, head, err = peek(macLines{text}); err != nil {
+	if with, odd := oddLineEnds(head); odd {
+		if text, head, err = peek(replacingCR{text, with}); err != nil {
 			return err
 		}
 	}
@@ -75,6 +75,9 @@ func (r *Reader) readHeader(found reading) error {
 		return err
 	}
 	r.layout.Headings = slices.Clone(header.cells)
+	if number, found := numberAmong(header.cells); found && r.format.Header == nil && r.format.shape == nil {
+		return flat.Unparsable(header.line, "this looks like a record and not a header line, since it holds the number %s; add a header line, or declare a format with header = false and columns, or with header = true", number)
+	}
 	if err := r.useHeader(header.cells); err != nil {
 		return flat.Unparsable(header.line, "%v", err)
 	}
@@ -82,16 +85,30 @@ func (r *Reader) readHeader(found reading) error {
 		return flat.Unparsable(line, "this looks like a record, but the header line is below it, at line %d; move the header line up, or put an empty line under a title", header.line)
 	}
 	r.width.most = max(len(header.cells), found.commonWidth(found.titles+1))
+	if r.format.OtherRows != "read" {
+		r.sieve = newSieve(r.layout.Headings, found.rows[min(found.titles+1, len(found.rows)):])
+	}
 	return nil
 }
 
-// macLines reads the lone CR with which Excel for Mac may end lines as LF.
-type macLines struct{ io.Reader }
+// oddLineEnds says what a CR stands for where lines end in it alone, as from Excel
+// for Mac, or in CR CR LF, as from a program on Windows that wrote CRLF as text.
+func oddLineEnds(head []byte) (with []byte, odd bool) {
+	if line, _, found := bytes.Cut(head, []byte("\n")); found {
+		return nil, bytes.HasSuffix(line, []byte("\r\r"))
+	}
+	return []byte("\n"), bytes.Contains(bytes.TrimRight(head, "\r"), []byte("\r"))
+}
 
-func (m macLines) Read(p []byte) (int, error) {
-	n, err := m.Reader.Read(p)
-	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	return n, err
+// replacingCR reads each CR as one other byte, or as none.
+type replacingCR struct {
+	io.Reader
+	with []byte
+}
+
+func (r replacingCR) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), r.with)), err
 }
 
 func peek(r io.Reader) (*bufio.Reader, []byte, error) {

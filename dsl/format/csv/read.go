@@ -22,6 +22,7 @@ type Reader struct {
 	shape  *flat.Shape // nil where records are lists, or of several types
 	cells  []string    // of the last record
 	width  width
+	sieve  *sieve // nil where every row is a record
 }
 
 // width is how many cells a record may have. Blank cells that only some records
@@ -63,7 +64,7 @@ func (r *Reader) Next() (format.Record, error) {
 	if _, err := r.Layout(); err != nil {
 		return format.Record{}, err
 	}
-	next, err := r.next()
+	next, err := r.nextRecord()
 	if r.err = err; err != nil {
 		return format.Record{}, err
 	}
@@ -78,6 +79,24 @@ func (r *Reader) Next() (format.Record, error) {
 		record.Raw = bytes.Clone(bytes.Trim(next.raw, "\r\n"))
 	}
 	return record, nil
+}
+
+// nextRecord is the next row, with those that seem to be no records passed over or marked as bad.
+func (r *Reader) nextRecord() (row, error) {
+	for {
+		next, err := r.next()
+		if err != nil || next.err != nil || r.sieve == nil {
+			return next, err
+		}
+		kind := r.sieve.classify(&next, r.rows)
+		if kind == "" {
+			return next, nil
+		}
+		if r.format.OtherRows != "skip" {
+			next.err = flat.Unparsable(next.line, `this looks like %s and not a record; remove it, or declare a format with other_rows = "skip", or "read" if it is a record`, kind)
+			return next, nil
+		}
+	}
 }
 
 func (r *Reader) next() (row, error) {

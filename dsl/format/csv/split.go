@@ -5,6 +5,7 @@ import (
 	stdcsv "encoding/csv"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -27,12 +28,15 @@ type row struct {
 	err   error // why it could not be cut, where the next row still can
 }
 
-func (r row) isBlank() bool { return r.err == nil && filledWidth(r.cells) == 0 }
+// isBlank includes the Ctrl-Z with which older Windows programs end a file.
+func (r row) isBlank() bool {
+	return r.err == nil && (filledWidth(r.cells) == 0 || len(r.cells) == 1 && r.cells[0] == "\x1A")
+}
 
 // filledWidth is the number of cells, less the blank ones at the end.
 func filledWidth(cells []string) int {
 	n := len(cells)
-	for n > 0 && strings.TrimSpace(cells[n-1]) == "" {
+	for n > 0 && isEmpty(cells[n-1]) {
 		n--
 	}
 	return n
@@ -46,6 +50,8 @@ type splitter struct {
 	csv   *stdcsv.Reader
 	above int // lines of the file that precede the text
 	line  int // where the last row started
+
+	ahead func() (row, error) // gives what isLast has read
 }
 
 func newSplitter(text io.Reader, d dialect, linesAbove int) *splitter {
@@ -59,6 +65,10 @@ func newSplitter(text io.Reader, d dialect, linesAbove int) *splitter {
 
 // next returns the next row that is not blank. It is valid until the next call.
 func (s *splitter) next() (row, error) {
+	if ahead := s.ahead; ahead != nil {
+		s.ahead = nil
+		return ahead()
+	}
 	for {
 		r, err := s.cut()
 		if errors.Is(err, errTooLong) {
@@ -74,6 +84,14 @@ func (s *splitter) next() (row, error) {
 			return r, nil
 		}
 	}
+}
+
+// isLast reports whether the file ends after r, the row just given, which it keeps valid.
+func (s *splitter) isLast(r *row) bool {
+	r.cells, r.raw = slices.Clone(r.cells), slices.Clone(r.raw)
+	next, err := s.next()
+	s.ahead = func() (row, error) { return next, err }
+	return errors.Is(err, io.EOF)
 }
 
 func (s *splitter) cut() (row, error) {

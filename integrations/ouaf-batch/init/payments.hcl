@@ -5,6 +5,11 @@ bundle "payments" {
   template = "F1-PDUPL"
   folder   = connection.inbox
   glob     = "payments*.csv"
+  format   = format.payments
+}
+
+format "csv" "payments" {
+  columns = ["reference", "bill", "amount"]
 }
 
 extension "record_payment" {
