@@ -1,78 +1,18 @@
 package examples_test
 
 import (
-	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/weirflow/weir/dsl"
-	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/runtime/broker"
-	"github.com/weirflow/weir/runtime/catalog"
-	"github.com/weirflow/weir/runtime/host"
-	"github.com/weirflow/weir/runtime/sitetest"
 	"github.com/weirflow/weir/runtime/soap"
-	"github.com/weirflow/weir/runtime/store"
 )
-
-func orFatal(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// serveExample passes a site's own tests, which need no variables, and then runs it on the embedded broker.
-func serveExample(t *testing.T, name string, variables ...string) (h *host.Host, url string) {
-	dir, err := block.OnDisk(name, name)
-	orFatal(t, err)
-	suite := sitetest.Load(dir, dsl.Options{Catalog: catalog.Kinds, Offline: true, Tests: true}, sitetest.OwnSites)
-	if len(suite.Diagnostics) > 0 || len(suite.Cases) == 0 {
-		t.Fatalf("%d tests: %v", len(suite.Cases), suite.Diagnostics)
-	}
-	for _, c := range suite.Cases {
-		if failures := sitetest.NewRunner(false).Run(t.Context(), c).Failures; len(failures) > 0 {
-			t.Errorf("%s: %v", c.Test.Label, failures.Errs())
-		}
-	}
-
-	plan, diags := dsl.Load(dir, dsl.Options{Catalog: catalog.Kinds, Inputs: dsl.Inputs{Flags: variables}})
-	if diags.HasErrors() {
-		t.Fatal(diags)
-	}
-	h, err = host.Open(t.Context(), plan, host.Config{DataDir: t.TempDir()})
-	orFatal(t, err)
-	orFatal(t, h.Prepare(t.Context()))
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	orFatal(t, err)
-	ended := make(chan error)
-	go func() { ended <- h.Serve(t.Context(), listener, nil) }()
-	t.Cleanup(func() {
-		orFatal(t, <-ended)
-		orFatal(t, h.Close())
-	})
-	return h, "http://" + listener.Addr().String()
-}
-
-// firstOn waits for a message on a queue.
-func firstOn(t *testing.T, h *host.Host, queue string) (found *broker.Message) {
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	orFatal(t, store.Poll(ctx, func() (bool, error) {
-		err := h.Broker.Browse(ctx, queue, func(m *broker.Message) (broker.Verdict, error) {
-			found = m
-			return broker.Stop, nil
-		})
-		return found != nil, err
-	}))
-	return found
-}
 
 func TestSOAPExtension(t *testing.T) {
 	fault, err := os.ReadFile("soap-extension/tests/unknown-postcode.xml")
@@ -140,5 +80,30 @@ func TestHTTPGateway(t *testing.T) {
 		case <-time.After(30 * time.Second):
 			t.Fatalf("billing never got %s", want)
 		}
+	}
+}
+
+func TestSOAPOrders(t *testing.T) {
+	h, url := serveExample(t, "soap-orders", "portal_password=sesame")
+	const number = "f654804d-d07a-577b-afcb-d828b102a5ca"
+	order := textOf(t, "soap-orders/tests/order.xml")
+	for _, c := range []struct {
+		request, answer string
+		status          int
+	}{
+		{order, "<number>" + number + "</number>", 200},
+		{strings.Replace(order, "sesame", "barley", 1), "FailedAuthentication", 500},
+		{strings.Replace(order, "urgent>1", "urgent>soon", 1), "/orderVisit/urgent", 500},
+	} {
+		response, err := http.Post(url+"/ws/visits", "text/xml", strings.NewReader(c.request))
+		orFatal(t, err)
+		answer, _ := io.ReadAll(response.Body)
+		if response.Body.Close(); response.StatusCode != c.status || !strings.Contains(string(answer), c.answer) {
+			t.Errorf("got %d %s, want %d with %s", response.StatusCode, answer, c.status, c.answer)
+		}
+	}
+	want := `{"number":"` + number + `","account":"00417","urgent":true,"meters":[{"id":"M-1","task":"Read & seal"}]}`
+	if got := waitingOn(t, h, "visits"); !slices.Equal(got, []string{want}) {
+		t.Errorf("the queue holds %s", got)
 	}
 }

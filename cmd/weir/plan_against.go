@@ -25,6 +25,9 @@ type otherVersion struct {
 func (a *app) loadOther(ctx context.Context, against string) (plan *dsl.Plan, release func(), err error) {
 	ref, inGit := strings.CutPrefix(against, "git:")
 	if !inGit {
+		if _, err := os.Stat(against); err != nil {
+			return nil, nil, fmt.Errorf("there is no folder %s. For a branch or a commit, write --against git:%[1]s", against)
+		}
 		plan, err = a.loadVersion(otherVersion{against, a.site, against}, against)
 		return plan, func() {}, err
 	}

@@ -8,11 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/sandbox"
+	"github.com/weirflow/weir/runtime/sitetest"
 	"github.com/weirflow/weir/runtime/trigger"
 	"github.com/weirflow/weir/runtime/view"
 )
@@ -49,7 +51,7 @@ func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error 
 	}
 	box := sandbox.New(plan, time.Now())
 	defer box.Close()
-	box.Edges.Log = a.logger()
+	box.Edges.Log, box.Edges.StandIn = a.logger(), showCall
 	if flags.live {
 		box.Edges.StandIn, box.Edges.World, in.Pacer = nil, eval.RealWorld{}, executor.Alone{Context: ctx}
 		for _, connection := range dsl.All[io.Closer](plan) {
@@ -60,14 +62,13 @@ func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error 
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case result.Status == executor.Interrupted:
-		result.Error.Message += "; pass --live to let it, or mock it in a test"
 	case result.Error == nil && len(result.Handled) > 0:
 		result.Error = result.Handled[0]
 	}
-	// What a flow leaves is of interest only where no queue gets it.
+	// What a flow leaves is of interest only where it is the answer, or no queue gets it.
 	var left []byte
-	if result.Body != nil && trigger.Of(in.Flow) == nil && len(result.Published) == 0 {
+	receive := trigger.ReceiveOf(in.Flow)
+	if answers := receive != nil && receive.Reply && result.Replaced; result.Body != nil && (answers || trigger.Of(in.Flow) == nil && len(result.Published) == 0) {
 		if left, err = result.Body.Bytes(); err != nil {
 			computed, _ := result.Body.Value()
 			left = []byte(value.Show(computed))
@@ -82,6 +83,19 @@ func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error 
 		return failure
 	}
 	return err
+}
+
+// showCall stops at a step that reaches outside, and says what it would have sent.
+func showCall(f *executor.Frame, step *block.Step) (*executor.Body, error) {
+	why := "; pass --live to let it, or mock it in a test"
+	if caller, ok := step.Impl.(executor.Caller); ok {
+		request, err := caller.Request(f)
+		if err != nil {
+			return nil, err
+		}
+		why += sitetest.Describe(request)
+	}
+	return sandbox.Unmocked(f, step, why)
 }
 
 func (a *app) tryInput(plan *dsl.Plan, flow, file string, flags tryFlags) (in executor.Input, err error) {
@@ -157,6 +171,9 @@ func (a *app) printTry(result sandbox.Result, left []byte) error {
 	}
 	if left == nil {
 		return nil
+	}
+	if len(result.Published) > 0 {
+		a.notef("Answered with:")
 	}
 	return a.printBody(left)
 }

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +78,8 @@ func Compare(old, next *Snapshot) []Change {
 		changes = append(changes, Change{Action: Removed, Kind: item.Kind, Address: item.Address, At: item.At, Old: item})
 	}
 	changes = withoutEchoes(changes)
-	reachedBefore, reachedAfter := reach(old), reach(next)
+	reachedBefore := reach(old, changes, func(c Change) *Item { return c.Old })
+	reachedAfter := reach(next, changes, func(c Change) *Item { return c.New })
 	for i := range changes {
 		change, flows := &changes[i], []string{}
 		if change.Old != nil {
@@ -100,13 +102,22 @@ func index(s *Snapshot) map[string]*Item {
 	return items
 }
 
-// reach lists the flows on which each item bears.
-func reach(s *Snapshot) map[string][]string {
+// reach lists the flows on which each item of one side bears. What is folded in at load
+// bears only where it changed something, since a flow may read just one field of it.
+func reach(s *Snapshot, changes []Change, side func(Change) *Item) map[string][]string {
 	flows := map[string][]string{}
 	for _, item := range s.Items {
 		if item.Kind == "flow" {
 			for _, used := range item.Uses {
 				flows[used] = append(flows[used], item.Address)
+			}
+		}
+	}
+	run := maps.Clone(flows)
+	for _, change := range changes {
+		if item := side(change); item != nil {
+			for _, origin := range item.Origins {
+				flows[origin] = append(flows[origin], run[item.ID()]...)
 			}
 		}
 	}
@@ -137,7 +148,7 @@ func withoutEchoes(changes []Change) []Change {
 		}
 	}
 	return slices.DeleteFunc(changes, func(c Change) bool {
-		return c.Kind == "variable" && c.Action == Changed && slices.ContainsFunc(c.New.Uses, func(id string) bool { return changed[id] })
+		return c.Kind == "variable" && c.Action == Changed && slices.ContainsFunc(c.New.Origins, func(id string) bool { return changed[id] })
 	})
 }
 

@@ -207,3 +207,39 @@ func TestClipKeepsTheDifference(t *testing.T) {
 		}
 	})
 }
+
+func TestAFieldOfAVariableReachesOnlyItsReaders(t *testing.T) {
+	site := files{source: `
+variable "custom" {
+  type    = object({ a = optional(mapping), b = optional(mapping), c = optional(mapping) })
+  default = { a = mapping.live, b = null, c = mapping.folded }
+}
+mapping "live" {
+  params = ["x"]
+  value  = upper(x)
+}
+mapping "folded" {
+  params = ["x"]
+  value  = x + 1
+}
+flow "a" {
+  map { body = [var::custom::a(body)] }
+}
+flow "b" {
+  map { body = [var::custom::b(body)] }
+}
+flow "c" {
+  map { body = [var::custom::c(1)] }
+}`}
+	for _, c := range []struct{ old, next, address, flows string }{
+		{"upper", "lower", "live", "a"},
+		{"x + 1", "x + 2", "folded", "c"},
+		{"b = null", "b = mapping.live", "custom", "b"},
+	} {
+		changes := diff.Compare(site.snapshot(t), site.with(c.old, c.next).snapshot(t))
+		at := slices.IndexFunc(changes, func(change diff.Change) bool { return change.Address == c.address })
+		if at < 0 || strings.Join(changes[at].Flows, " ") != c.flows {
+			t.Errorf("%s should reach only %s:\n%s", c.address, c.flows, spell(changes))
+		}
+	}
+}

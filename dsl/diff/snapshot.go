@@ -30,8 +30,10 @@ type Item struct {
 	Address string `json:"address"`
 	At      string `json:"at"`
 	Parts   []Part `json:"parts,omitempty"`
-	// Uses holds the IDs of all that bears on a flow or a variable, however indirectly.
+	// Uses holds the IDs of all that a run of a flow can reach, however indirectly.
 	Uses []string `json:"uses,omitempty"`
+	// Origins holds the IDs of the variables and mappings that may have been folded into its parts.
+	Origins []string `json:"origins,omitempty"`
 }
 
 // ID tells an item from all others of its site: "queue.requests".
@@ -106,26 +108,35 @@ func Take(plan *dsl.Plan) *Snapshot {
 }
 
 func itemOf(declared block.Declared, parts []Part) Item {
-	return Item{declared.Keyword(), declared.Address(), diag.At(declared.Declaration().Range), parts, usesOf(declared)}
-}
-
-func usesOf(declared block.Declared) []string {
-	var uses []string
+	item := Item{Kind: declared.Keyword(), Address: declared.Address(), At: diag.At(declared.Declaration().Range), Parts: parts}
 	seen := map[value.Ref]bool{}
-	add := func(ref value.Ref) { uses = append(uses, ref.Keyword()+"."+ref.Address()) }
+	fold := func(origins []value.Ref) {
+		eachOrigin(origins, seen, func(origin value.Ref) { item.Origins = append(item.Origins, idOf(origin)) })
+	}
+	settings := declared.Declaration().Settings
 	switch declared := declared.(type) {
 	case *dsl.Variable:
-		eachOrigin(declared.Origins, seen, add)
+		fold(declared.Origins)
 	case *dsl.Flow:
-		declared.Inspect(func(setting block.Setting) {
-			if setting.Expr != nil {
-				eachOrigin(setting.Expr.Origins, seen, add)
-			}
-		}, func(reached block.Declared) { add(reached) })
+		declared.Inspect(nil, func(reached block.Declared) { item.Uses = append(item.Uses, idOf(reached)) })
+		if declared.Trigger != nil {
+			settings = slices.Concat(settings, declared.Trigger.Settings)
+		}
+		for _, inner := range declared.Declared {
+			settings = slices.Concat(settings, inner.Declaration().Settings)
+		}
 	}
-	slices.Sort(uses)
-	return slices.Compact(uses)
+	block.Inspect(settings, func(setting block.Setting) {
+		if setting.Expr != nil {
+			fold(setting.Expr.Origins)
+		}
+	})
+	slices.Sort(item.Uses)
+	slices.Sort(item.Origins)
+	return item
 }
+
+func idOf(ref value.Ref) string { return ref.Keyword() + "." + ref.Address() }
 
 // eachOrigin visits the variables, locals and mappings whose values were folded into something, and theirs.
 func eachOrigin(origins []value.Ref, seen map[value.Ref]bool, visit func(value.Ref)) {

@@ -109,6 +109,9 @@ func (s *Sandbox) Run(ctx context.Context, in executor.Input) Result {
 		named := *in.Message
 		named.ID, in.Message = s.Edges.World.NewID(), &named
 	}
+	if receive := trigger.ReceiveOf(in.Flow); receive != nil {
+		in.Message = receive.Unwrapped(in.Message)
+	}
 	pacer := &pacer{box: s, flow: in.Flow}
 	if job.IsJob(in.Flow) && in.Names == nil {
 		run := &store.Run{ID: in.Message.ID, Number: 1, Attempt: 1, Started: s.Edges.World.Now(), StartedBy: "test"}

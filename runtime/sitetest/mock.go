@@ -80,16 +80,20 @@ func (r *run) standIn(f *executor.Frame, step *block.Step) (*executor.Body, erro
 	}
 	reply, err := r.answer(step, request)
 	if errors.Is(err, errNoMock) {
-		why := ", and no mock fits it"
-		if request.Connection != nil {
-			why += "\nconnection = " + request.Connection.Address()
-		}
-		return sandbox.Unmocked(f, step, why+"\nrequest = "+clip(value.Show(request.Fields)))
+		return sandbox.Unmocked(f, step, ", and no mock fits it"+Describe(request))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return caller.Reply(f, reply)
+}
+
+// Describe spells a call that was not made, on lines of its own.
+func Describe(request executor.Request) (lines string) {
+	if request.Connection != nil {
+		lines = "\nconnection = " + request.Connection.Address()
+	}
+	return lines + "\nrequest = " + clip(value.Show(request.Fields))
 }
 
 var errNoMock = errors.New("no mock fits")

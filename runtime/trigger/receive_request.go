@@ -96,6 +96,30 @@ func (r *Receive) unwrap(m *broker.Message, caller *string) *Answer {
 	if *caller = cmp.Or(*caller, r.callerByToken(envelope.UserToken(), time.Now())); *caller == "" {
 		return r.unauthorized()
 	}
+	return r.empty(envelope, m)
+}
+
+// Unwrapped is what the flow would get of a message that holds a whole envelope, such as a
+// captured request. No credentials are checked. Any other message is returned as it is.
+func (r *Receive) Unwrapped(m *broker.Message) *broker.Message {
+	if r.SOAP == "" {
+		return m
+	}
+	envelope, err := soap.Unwrap(m.Body)
+	if err != nil || envelope.Version != soap.Version(r.SOAP) {
+		return m
+	}
+	inner := *m
+	inner.Headers = amqp091.Table{}
+	maps.Copy(inner.Headers, m.Headers)
+	if r.empty(envelope, &inner) != nil {
+		return m
+	}
+	return &inner
+}
+
+// empty moves an envelope's payload and wanted header entries into m.
+func (r *Receive) empty(envelope *soap.Envelope, m *broker.Message) *Answer {
 	for entry := range envelope.Entries() {
 		switch {
 		case slices.Contains(r.SOAPHeaders, entry.Name):
@@ -104,6 +128,7 @@ func (r *Receive) unwrap(m *broker.Message, caller *string) *Answer {
 			return r.refuse(http.StatusBadRequest, soap.UnknownHeader, "unknown_header", "this service does not read the SOAP header "+entry.Name)
 		}
 	}
+	var err error
 	if m.Body, err = envelope.Payload(); err != nil || m.Body == nil {
 		return r.refuse(http.StatusBadRequest, soap.Sender, soap.NotEnvelope, "the SOAP Body holds no element that can be read")
 	}

@@ -52,7 +52,7 @@ test "names the usage request that lacks a value" {
   expect {
     queue = each.value.queue.initiator_response
     error { message = "saId" }
-    check = body.updateUsage.usageId == "007"
+    check = [body.updateUsage.usageId == "007", matches("^missing_value: .*saId", body.updateUsage.exceptionInfo.comments)]
   }
 }
 
@@ -62,7 +62,11 @@ test "tells MDM which notice lacks a value" {
   expect {
     queue = local.reads.queue.initiator_response
     error { message = "accountExternalId" }
-    check = [body.replacementReadFailure.notificationId == "007", body.replacementReadFailure.exceptionInfo.errorCode == 11001]
+    check = [
+      body.replacementReadFailure.notificationId == "007",
+      body.replacementReadFailure.exceptionInfo.errorCode == 11001,
+      matches("^missing_value: .*accountExternalId", body.replacementReadFailure.exceptionInfo.messageText),
+    ]
   }
 }
 

@@ -61,7 +61,7 @@ func Folder(ctx context.Context, sites Sites, dir string) (*Result, error) {
 func foldersIn(sites Sites, dir string) (folders []folder, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot replay: %w", err)
+		return nil, fmt.Errorf("cannot replay: %w. %s", err, layout)
 	}
 	for _, entry := range entries {
 		if isHidden(entry.Name()) {
