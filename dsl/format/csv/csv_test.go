@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -213,10 +214,19 @@ func TestAFailedReadYieldsNoShortRecord(t *testing.T) {
 	}
 }
 
-func TestAnEndlessRecordIsRefused(t *testing.T) {
-	got := read(&Format{}, "a,b\n1,\""+strings.Repeat("x", flat.MaxRecord+1<<20))
-	if !strings.HasPrefix(got, "too_large: line 2:") {
-		t.Error(got)
+func TestLimits(t *testing.T) {
+	for file, want := range map[string]string{
+		"a,b\n1,\"" + strings.Repeat("x", flat.MaxRecord+1<<20):                 "line 2: a record from here on has more than 16 MB",
+		"a,b\n" + strings.Repeat(",", MaxDelimiters+100_000):                    "line 2: a record from here on has more than 16 MB or 1000000 delimiters",
+		strings.Repeat("x"+strings.Repeat(",", 999)+"\n", flat.MaxCells/1000+1): "a message may have at most 4000000 records and 10000000 cells",
+	} {
+		if got := read(&Format{Header: new(false), Delimiter: ","}, file); !strings.HasPrefix(got, "too_large: "+want) {
+			t.Errorf("got %.100s, want %s", got, want)
+		}
+	}
+	record := Texts([]string{strings.Repeat("x", 8<<20)})
+	if _, err := (&Format{}).Append(nil, slices.Repeat(value.List{record}, 1000)); err == nil || !strings.HasPrefix(err.Error(), "too_large: record 8:") {
+		t.Errorf("writing gave %v", err)
 	}
 }
 

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bufio"
+	"bytes"
 	stdcsv "encoding/csv"
 	"errors"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"github.com/weirflow/weir/dsl/format/flat"
 	"github.com/weirflow/weir/dsl/value"
 )
+
+// MaxDelimiters bounds the cells of one record, which take far more memory than their bytes.
+const MaxDelimiters = 1_000_000
 
 // dialect says how a line is cut into cells.
 type dialect struct {
@@ -55,7 +59,7 @@ type splitter struct {
 }
 
 func newSplitter(text io.Reader, d dialect, linesAbove int) *splitter {
-	s := &splitter{dialect: d, tape: &tape{from: text}, above: linesAbove, line: linesAbove}
+	s := &splitter{dialect: d, tape: &tape{from: text, delimiter: []byte(d.delimiter)}, above: linesAbove, line: linesAbove}
 	s.input = bufio.NewReader(s.tape)
 	s.csv = stdcsv.NewReader(s.input) // which uses s.input as its buffer
 	s.csv.Comma, _ = utf8.DecodeRuneInString(d.delimiter)
@@ -72,7 +76,7 @@ func (s *splitter) next() (row, error) {
 	for {
 		r, err := s.cut()
 		if errors.Is(err, errTooLong) {
-			tooLong := flat.Unparsable(s.line+1, "a record from here on is longer than %d MB; a closing quote may be missing", flat.MaxRecord>>20)
+			tooLong := flat.Unparsable(s.line+1, "a record from here on has more than %d MB or %d delimiters; a closing quote may be missing", flat.MaxRecord>>20, MaxDelimiters)
 			tooLong.Code = value.TooLarge
 			return r, tooLong
 		}
@@ -125,17 +129,20 @@ type tape struct {
 	from  io.Reader
 	kept  []byte
 	taken int
+
+	delimiter  []byte
+	delimiters int // in kept, but for those read along with the record before
 }
 
 func (t *tape) Read(p []byte) (int, error) {
 	if t.taken > 0 {
-		t.kept, t.taken = append(t.kept[:0], t.kept[t.taken:]...), 0
+		t.kept, t.taken, t.delimiters = append(t.kept[:0], t.kept[t.taken:]...), 0, 0
 	}
-	if len(t.kept) > flat.MaxRecord {
+	if len(t.kept) > flat.MaxRecord || t.delimiters > MaxDelimiters {
 		return 0, errTooLong
 	}
 	n, err := t.from.Read(p)
-	t.kept = append(t.kept, p[:n]...)
+	t.kept, t.delimiters = append(t.kept, p[:n]...), t.delimiters+bytes.Count(p[:n], t.delimiter)
 	return n, err
 }
 

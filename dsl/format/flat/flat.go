@@ -10,11 +10,16 @@ import (
 
 	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/format/internal/input"
+	"github.com/weirflow/weir/dsl/format/internal/output"
 	"github.com/weirflow/weir/dsl/value"
 )
 
-// MaxRecord is the most bytes that one record may have.
-const MaxRecord = 16 << 20
+const (
+	// MaxRecord is the most bytes that one record may have.
+	MaxRecord = 16 << 20
+	// MaxCells is the most cells in one message. A cell can take far more memory than it has bytes.
+	MaxCells = 10_000_000
+)
 
 // Unparsable is the error for bad input at a line, which is also its detail "line".
 func Unparsable(line int, cause string, args ...any) *value.Error {
@@ -37,7 +42,7 @@ func ReadAll(f format.Records, data []byte) (value.Value, error) {
 	if err := input.CheckSize(data); err != nil {
 		return nil, err
 	}
-	r, records := f.NewReader(bytes.NewReader(data)), value.List{}
+	r, records, cells := f.NewReader(bytes.NewReader(data)), value.List{}, 0
 	for {
 		record, err := r.Next()
 		switch {
@@ -47,11 +52,23 @@ func ReadAll(f format.Records, data []byte) (value.Value, error) {
 			return nil, err
 		case record.Err != nil:
 			return nil, record.Err
-		case len(records) == format.MaxNodes:
-			return nil, value.Errorf(value.TooLarge, "a message may have at most %d records; read a larger file with records", format.MaxNodes)
+		}
+		if cells += countCells(record.Value); cells > MaxCells || len(records) == format.MaxNodes {
+			return nil, value.Errorf(value.TooLarge, "a message may have at most %d records and %d cells; read a larger file with records", format.MaxNodes, MaxCells)
 		}
 		records = append(records, record.Value)
 	}
+}
+
+func countCells(record value.Value) int {
+	fields, isObject := record.(*value.Object)
+	if !isObject {
+		return len(record.(value.List))
+	}
+	if typed, ok := fields.Values[0].(*value.Object); ok {
+		return typed.Len()
+	}
+	return fields.Len()
 }
 
 // Items returns the records of a whole file, which is a list of them, or just one.
@@ -72,12 +89,16 @@ func AppendAll(dst []byte, f format.Records, records value.List) ([]byte, error)
 	if len(records) > 0 {
 		first = records[0]
 	}
+	start := len(dst)
 	dst, err := f.AppendOpening(dst, first)
 	if err != nil {
 		return nil, err
 	}
 	for i, record := range records {
-		if dst, err = f.AppendRecord(dst, record); err != nil {
+		if dst, err = f.AppendRecord(dst, record); err == nil {
+			err = output.Check(len(dst)-start, 0)
+		}
+		if err != nil {
 			placed := *value.AsError(err)
 			placed.Message = fmt.Sprintf("record %d: %s", i+1, placed.Message)
 			return nil, &placed
