@@ -172,6 +172,9 @@ func TestBrowserFitsEveryPageOnAPhone(t *testing.T) {
 		if width := evaluate[int](b, "document.documentElement.scrollWidth"); width > 390 {
 			t.Errorf("%s is %d pixels wide", path, width)
 		}
+		if evaluate[bool](b, `[...document.querySelectorAll("td")].some(cell => cell.getBoundingClientRect().right > 390)`) {
+			t.Errorf("%s has a cell out of sight", path)
+		}
 		if evaluate[bool](b, `!!document.getElementById("planted")`) {
 			t.Errorf("%s has a message's markup", path)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -111,6 +112,30 @@ func TestARepairRetriesOnlyWhatWaitedForTheRow(t *testing.T) {
 	s.shows("trips?id=1", "billing parked dvm_miss", "billing done", "printing done", "<country>Mexico</country>")
 }
 
+func TestACauseComesBeforeWhatItHolds(t *testing.T) {
+	s := startSite(t)
+	s.send(order("1", "a", "MX", "1"), order("2", "b", "FR", "1"), order("3", "a", "US", "1"), order("4", "a", "US", "1"), order("5", "a", "US", "1"))
+	s.waiting(5)
+	for _, path := range []string{"", "errors"} {
+		const cause, held = `The latest: the DVM country has no row with code = "FR"`, "Held behind an earlier message"
+		if text := s.shows(path, cause, held).text(); strings.Index(text, cause) > strings.Index(text, held) {
+			t.Errorf("%q has the held messages first: %s", path, text)
+		}
+	}
+}
+
+func TestACodeThatHasARowIsNoLongerMissed(t *testing.T) {
+	s := startSite(t)
+	s.send(order("1", "a", "MX", "1"), order("2", "b", "FR", "1"))
+	s.shows("dvms/country?tab=misses", "MX code 1", "FR code 1")
+	table, problems := dvm.Read("country.csv", []byte("code,name\nMX,Mexico\n"), s.Plan.DVMs[0].Shape())
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	s.Plan.DVMs[0].Live().SetFile(table)
+	s.shows("dvms/country?tab=misses", "Missed codes 1", "FR code 1")
+}
+
 func TestEditsOfADVM(t *testing.T) {
 	s := startSite(t)
 	s.post("dvms/country/row?id=US", "do", "save", "cell.name", "USA", "was.name", "United States").says("Changed a row", "United States USA changed Olga")
@@ -133,6 +158,9 @@ func TestAJobStartsWithParameters(t *testing.T) {
 	s.post("jobs/statements", "do", "start", "param.last", "FR", "param.max_errors", "1").says("Started run 1 of statements")
 	s.shows("jobs/statements/1", "Run 1 complete", "Done 2", "Failed 1", "Failed records", `"FR"`, "Normal complete", "Olga")
 	s.post("jobs/statements/1", "do", "resume").is(http.StatusUnprocessableEntity).says("nothing to resume")
+	if form := s.get("jobs/statements").body; !strings.Contains(form, `placeholder="&#34;FR&#34;, as last time"`) {
+		t.Errorf("the form does not show the kept value: %s", form)
+	}
 	s.get("changes").says("Olga job run statements run 1 last=FR max_errors=1")
 }
 

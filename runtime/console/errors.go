@@ -91,6 +91,7 @@ func (c *Console) errors(r *request) (any, error) {
 	}
 	if !v.IsList {
 		v.Groups, err = c.Store.ErrorGroups(ctx, filter, shownGroups)
+		causesFirst(v.Groups)
 		v.Total, v.MoreGroups = total(v.Groups), len(v.Groups) == shownGroups
 		return v, err
 	}
@@ -105,6 +106,24 @@ func (c *Console) errors(r *request) (any, error) {
 		v.Total = len(v.List)
 	}
 	return v, err
+}
+
+// causesFirst puts the held messages last, however many they are: they wait only for the others.
+func causesFirst(groups []store.ErrorGroup) {
+	rank := map[string]int{store.HeldCode: 1}
+	slices.SortStableFunc(groups, func(a, b store.ErrorGroup) int { return rank[a.Newest.Code] - rank[b.Newest.Code] })
+}
+
+// causeOf puts a group into words. Its errors share a code and a line, but each may quote another value.
+func causeOf(group store.ErrorGroup) string {
+	switch text := store.Clip(group.Newest.Text, shownText); {
+	case group.Newest.Code == store.HeldCode:
+		return "Held behind an earlier message with the same key, until that one is retried or discarded."
+	case group.Count > 1:
+		return sentence("the latest: " + text)
+	default:
+		return sentence(text)
+	}
 }
 
 func (c *Console) errorsSheet(r *request) (any, error) {

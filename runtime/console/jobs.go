@@ -45,10 +45,10 @@ func (v *jobView) Resumable() bool {
 func (v *jobView) AsksCommitted() bool { return strings.Contains(v.Run.Error, "--committed") }
 
 // Otherwise says what a param is if it is left empty.
-func (*jobView) Otherwise(param *dsl.Param) string {
-	switch {
-	case param.Keep:
-		return "as last time"
+func (v *jobView) Otherwise(param *dsl.Param) string {
+	switch last := v.Run.Params.Get(param.Label); {
+	case param.Keep && last != nil:
+		return value.Show(last) + ", as last time"
 	case param.Default == nil:
 		return ""
 	}

@@ -211,7 +211,7 @@ func errorConcerns(p *pulse) (concerns []concern) {
 		e := &g.Newest
 		c := concern{
 			Tone: toneOf(e.Status), Title: fmt.Sprintf("%s %s in %s", count(g.Count, "message"), e.Status, cmp.Or(e.FlowName, e.Queue, e.ErrorQueue)),
-			Detail: sentence(store.Clip(e.Text, shownText)), Link: withQuery(link("errors"), "like", e.ID), Advice: "Look at them",
+			Detail: causeOf(g), Link: withQuery(link("errors"), "like", e.ID), Advice: "Look at them",
 		}
 		if g.Count == 1 {
 			c.Link, c.Advice = link("errors", e.ID), "Look at it"
@@ -228,7 +228,7 @@ func errorConcerns(p *pulse) (concerns []concern) {
 	if len(p.handled) > 0 {
 		concerns = append(concerns, concern{
 			Tone: plain, Title: count(total(p.handled), "error") + " handled by policy in the last 24 hours",
-			Detail: "Most often: " + store.Clip(p.handled[0].Newest.Text, shownText), Link: withQuery(link("errors"), "status", "handled"), Advice: "See why",
+			Detail: sentence("such as: " + store.Clip(p.handled[0].Newest.Text, shownText)), Link: withQuery(link("errors"), "status", "handled"), Advice: "See why",
 		})
 	}
 	return concerns

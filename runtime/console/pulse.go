@@ -110,6 +110,7 @@ func (c *Console) readStore(ctx context.Context, p *pulse) (err error) {
 	if p.waiting, err = c.Store.ErrorGroups(ctx, store.ErrorFilter{Statuses: store.Waiting}, maxGroups); err != nil {
 		return err
 	}
+	causesFirst(p.waiting)
 	handled := store.ErrorFilter{Statuses: []store.Status{store.Handled}, Since: p.taken.Add(-recently)}
 	if p.handled, err = c.Store.ErrorGroups(ctx, handled, maxGroups); err != nil {
 		return err

@@ -23,7 +23,7 @@ import (
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"link": link, "query": withQuery, "count": count, "number": number, "ago": ago, "when": when, "took": took,
-		"clip": store.Clip, "sentence": sentence, "show": value.Show, "tone": toneOf, "excerpt": excerptOf,
+		"clip": store.Clip, "sentence": sentence, "show": value.Show, "tone": toneOf, "excerpt": excerptOf, "cause": causeOf,
 		"multiline": func(text string) bool { return strings.ContainsAny(text, "\r\n") },
 	}).ParseFS(files, "pages/layout.html"))
 	byName := map[string]*template.Template{}

@@ -69,8 +69,21 @@ func (c *Console) trips(r *request) (any, error) {
 func (c *Console) auditLog(r *request) (any, error) {
 	log, err := c.Store.AuditLog(r.Context(), r.numberIn("before"), pageSize+1)
 	log, older := firstPage(r, log, func(change store.Change) int64 { return change.Seq })
+	// The log has addresses, and every other page has names.
+	names := map[string]string{}
+	for _, flow := range c.Plan.Flows {
+		if _, err := c.Plan.Flow(flow.Name); err == nil {
+			names[flow.Path] = flow.Name
+		}
+	}
+	for _, table := range c.Plan.DVMs {
+		if _, err := c.Plan.DVM(table.Name); err == nil {
+			names[table.Path] = table.Name
+		}
+	}
 	return struct {
 		Changes []store.Change
+		Names   map[string]string // of the addresses whose name is theirs alone
 		Older   string
-	}{log, older}, err
+	}{log, names, older}, err
 }

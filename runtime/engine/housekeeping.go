@@ -28,6 +28,7 @@ func (e *Engine) keepHouse(ctx context.Context) {
 	every(pollInterval, func() { e.troubles.report(ctx, storeSubject, e.pollStore(ctx)) })
 	every(pollInterval, func() { e.troubles.report(ctx, brokerSubject, e.Broker.Health()) })
 	every(pollInterval, e.tables.reloadFiles)
+	every(pollInterval, func() { _ = e.tables.forgetMended(ctx) }) // the next round goes on
 	every(errorQueueInterval, func() { e.tidyErrorQueues(ctx) })
 	every(expiryInterval, func() { _, _ = e.Store.SweepState(ctx) }) // expired keys read as absent meanwhile
 	chores.Wait()

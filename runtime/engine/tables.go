@@ -26,6 +26,9 @@ type tables struct {
 	counting sync.Mutex
 	misses   map[missKey]int64
 	totals   map[string]int64 // by table, since the start
+
+	// reviewed is each table as it was when its stored misses were last checked against it.
+	reviewed map[*dsl.DVM]*dvm.Table
 }
 
 type missKey struct{ table, column, code string }
@@ -48,6 +51,7 @@ func stampOf(d *dsl.DVM) fileStamp {
 
 func newTables(e *Engine) *tables {
 	t := &tables{engine: e, version: -1, files: map[*dsl.DVM]*watchedFile{}, misses: map[missKey]int64{}, totals: map[string]int64{}}
+	t.reviewed = map[*dsl.DVM]*dvm.Table{}
 	for _, d := range e.Plan.DVMs {
 		if d.File.Disk != "" {
 			stamp := stampOf(d)
@@ -142,11 +146,46 @@ func (e *Engine) Misses(d *dsl.DVM) int64 {
 	return e.tables.totals[d.Path]
 }
 
+// isMended reports whether a look-up that missed would now find a row.
+func isMended(table *dvm.Table, miss store.Miss) bool {
+	columns := strings.Split(miss.Column, ",")
+	values := strings.SplitN(miss.Code, ",", len(columns))
+	if len(values) < len(columns) { // it was clipped
+		return false
+	}
+	_, found, _ := table.Match(columns, values, columns[0])
+	return found
+}
+
+// forgetMended drops the stored misses that have since got a row, by a new file or an edit.
+func (t *tables) forgetMended(ctx context.Context) error {
+	for _, d := range t.engine.Plan.DVMs {
+		table := d.Live().Table()
+		if t.reviewed[d] == table {
+			continue
+		}
+		misses, err := t.engine.Store.Misses(ctx, d.Path, store.MaxMissedCodes)
+		for _, miss := range misses {
+			if err == nil && isMended(table, miss) {
+				err = t.engine.Store.ClearMisses(ctx, d.Path, miss.Column, miss.Code)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		t.reviewed[d] = table
+	}
+	return nil
+}
+
 func (t *tables) flushMisses(ctx context.Context) error {
 	t.counting.Lock()
 	var misses []store.Miss
 	for key, count := range t.misses {
-		misses = append(misses, store.Miss{Table: key.table, Column: key.column, Code: key.code, Count: count})
+		miss := store.Miss{Table: key.table, Column: key.column, Code: key.code, Count: count}
+		if d, err := t.engine.Plan.DVM(key.table); err != nil || !isMended(d.Live().Table(), miss) {
+			misses = append(misses, miss)
+		}
 	}
 	clear(t.misses)
 	t.counting.Unlock()

@@ -46,6 +46,7 @@ flow "statements" {
     description = "The country that comes after US and CA."
     type        = string
     default     = "US"
+    keep        = true
   }
   param "max_errors" {
     type    = number
