@@ -36,6 +36,32 @@ func (l *loader) warnOfUnused() {
 		}
 		l.diags.Add(diag.Warningf(decl.Range, "Unused "+nounFor(root), "Nothing refers to %s.%s. Use it, or remove it.", root, label))
 	}
+	l.warnOfUnusedResults(mentioned)
+}
+
+// warnOfUnusedResults reports what is computed and then left behind. The message would
+// go on as it came, or nowhere, with no error.
+func (l *loader) warnOfUnusedResults(mentioned func() map[[2]string]bool) {
+	suspect := func(step *block.Step) bool {
+		return step.Kind.Effects&block.OnlyComputes != 0 && !strings.HasPrefix(step.Range.Filename, builtinPrefix)
+	}
+	warn := func(step *block.Step, detail string, args ...any) {
+		l.diags.Add(diag.Warningf(step.Range, "Unused result", detail, args...))
+	}
+	for _, declared := range l.plan.Declared {
+		block.Inspect(declared.Declaration().Settings, func(setting block.Setting) {
+			for _, step := range setting.Steps {
+				if step.Label != "" && suspect(step) && !mentioned()[[2]string{"step", step.Label}] {
+					warn(step, "Nothing reads step.%s, and a step with a label leaves the body alone. To replace the body, remove the label.", step.Label)
+				}
+			}
+		})
+	}
+	for _, flow := range l.plan.Flows {
+		if last := len(flow.Steps) - 1; flow.consumes() != nil && last >= 0 && flow.Steps[last].Label == "" && suspect(flow.Steps[last]) {
+			warn(flow.Steps[last], "The flow ends here, so nothing gets this body. Put a step that sends it, such as publish, after this one.")
+		}
+	}
 }
 
 // servesOthers reports whether a queue may be there for an outside application.

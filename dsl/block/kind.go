@@ -70,6 +70,7 @@ const (
 	EndsFlow                         // no step may follow it
 	Decides                          // it may drop, hold or refuse a message, and so end a cycle of flows
 	Holds                            // it leaves a transaction or a file open for later steps
+	OnlyComputes                     // it is of no use unless something takes its result
 )
 
 // Kind is one kind of block.

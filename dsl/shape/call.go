@@ -23,6 +23,7 @@ func (s scope) call(n *eval.Call) Shape {
 	if name == "coalesce" || name == "empty" || name == "length" {
 		s = s.under(probing)
 	}
+	s.slipsOfCall(n)
 	args := s.all(n.Args)
 	if n.Expand {
 		return Unknown

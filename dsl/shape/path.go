@@ -21,6 +21,7 @@ type miss struct {
 }
 
 func (s scope) path(n *eval.Path) Shape {
+	s.slipsOfPath(n)
 	found := s.of(n.Base)
 	for i := range n.Steps {
 		found = s.take(found, &n.Steps[i], &n.Ranges[i])

@@ -10,7 +10,7 @@ import (
 )
 
 var _ = declare[Map](block.Kind{
-	Keyword: "map", Effects: block.ReplacesBody | block.HasResult,
+	Keyword: "map", Effects: block.ReplacesBody | block.HasResult | block.OnlyComputes,
 	Help:    "Computes a new body or, with a label, a value for later steps.",
 	Example: `map { body = { order = { id = required(body.request.id), total = sum(body.request.line[*].amount) } } }`,
 })
