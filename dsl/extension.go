@@ -26,7 +26,7 @@ var extensionKind = &block.Kind{
 type ExtensionPoint struct {
 	block.Decl
 	Description string      `weir:"description" help:"What the steps here receive, and what they must leave as the body."`
-	Schema      *Schema     `weir:"schema" help:"What the body looks like here, before and after. weir validate holds extensions to it."`
+	Schema      *Schema     `weir:"schema" help:"What the body looks like here, before and after. weir validate holds extensions to it. At run time, one that leaves a root that an XSD lacks is the error wrong_root."`
 	Default     block.Steps `weir:"steps" sees:"body,source,message,item,run"`
 
 	// Extension is nil if none is plugged in.

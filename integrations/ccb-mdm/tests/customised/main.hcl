@@ -131,3 +131,40 @@ test "parks an extension's technical error, and answers nothing" {
     parked = true
   }
 }
+
+connection "http" "service" { url = "https://extensions.example" }
+
+extension "service" {
+  point = bundle.ccb_mdm.repl_read.extension_point.request_post
+  http { connection = connection.service }
+}
+
+test "sends on what a service returns" {
+  flow = bundle.ccb_mdm.repl_read.flow.request
+  send { file = "../samples/mdm-repl-read-request.xml" }
+  mock {
+    headers = { content-type = "text/xml" }
+    body    = xmlencode(set(body.replacementRead.reason, "SEEN"))
+  }
+  expect {
+    queue = bundle.ccb_mdm.repl_read.queue.target_request
+    check = body.replacementRead.reason == "SEEN"
+  }
+}
+
+test "does not take a service's acknowledgement for the message" {
+  for_each = { "text/xml" = "<ok/>", "application/json" = "{\"ok\":true,\"n\":1}", "text/plain" = "OK" }
+  flow     = bundle.ccb_mdm.repl_read.flow.request
+  send { file = "../samples/mdm-repl-read-request.xml" }
+  mock {
+    headers = { content-type = each.key }
+    body    = each.value
+  }
+  expect {
+    queue = bundle.ccb_mdm.repl_read.queue.initiator_response
+    error {
+      code    = "wrong_root"
+      message = "the extension service left"
+    }
+  }
+}
