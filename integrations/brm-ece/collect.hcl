@@ -67,6 +67,11 @@ flow "collect" {
     }
     default {}
   }
+  fail {
+    when    = empty(body.PIN_FLD_ACCOUNT_OBJ) && mapping::started_by(mapping::class(body)) != null
+    code    = "no_account"
+    message = "the event can start a business event, and has no PIN_FLD_ACCOUNT_OBJ to tell ECE whose it is"
+  }
   aggregate {
     key     = [message.headers.account, message.headers.transaction]
     opens   = mapping::started_by(mapping::class(body)) != null

@@ -106,6 +106,9 @@ func eachReady(ctx context.Context, e *engine.Engine, queue *dsl.Queue, visit fu
 	})
 }
 
+// Unread stands in a Report for the event of messages that the broker counts, and will not show.
+const Unread = "(not read)"
+
 // EventCount is how many of a queue's messages of one event are in each State.
 type EventCount struct {
 	Queue     string `json:"queue"`
@@ -133,9 +136,17 @@ func Report(ctx context.Context, e *engine.Engine, queue *dsl.Queue) ([]EventCou
 			add(c.Event, stateOf(c.Outcome), c.Count)
 		}
 	}
+	read := 0
 	err := eachReady(ctx, e, queue, func(entry Entry) error {
 		add(strings.Clone(entry.Event), Ready, 1) // it may be a view of a large message
+		read++
 		return nil
 	})
+	if errors.Is(err, broker.ErrBusy) {
+		var depth int
+		if depth, err = e.Broker.Depth(ctx, queue.Name); depth > read {
+			add(Unread, Ready, depth-read)
+		}
+	}
 	return slices.SortedFunc(maps.Values(byEvent), func(a, b EventCount) int { return cmp.Compare(a.Event, b.Event) }), err
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -232,6 +233,22 @@ func TestEachSchemaHasItsOwnQueueForAnotherUpdaterToRead(t *testing.T) {
 			"IFW_SYNC_QUEUE_2 AccountStatusUpdate 2 0 0 IFW_SYNC_QUEUE_2 UpdateServices 1 0 0"
 		if got := b.weir("queue", "report", "IFW_SYNC_QUEUE", "IFW_SYNC_QUEUE_2"); strings.Join(strings.Fields(got), " ") != want {
 			b.t.Errorf("the report is\n%s", got)
+		}
+	})
+}
+
+func TestAReportCountsALongBacklog(t *testing.T) {
+	onEachPlatform(t, "", func(b *brm) {
+		const backlog = broker.Window + 100
+		b.send(b.raise(1, slices.Repeat([]transaction{statusUpdate}, backlog)...)...)
+		ready := 0
+		for line := range strings.Lines(b.weir("queue", "report", "BRM_EVENTS", "--json")) {
+			var count struct{ Ready int }
+			b.must(json.Unmarshal([]byte(line), &count))
+			ready += count.Ready
+		}
+		if ready != backlog {
+			b.t.Errorf("the report has %d ready, want %d", ready, backlog)
 		}
 	})
 }

@@ -136,6 +136,18 @@ test "parks an event of no business event" {
   }
 }
 
+test "parks an event that would make a business event of no account" {
+  flow = local.collect
+  send {
+    body    = "0 PIN_FLD_POID POID [0] 0.0.0.1 /event/customer/status 90402 0\n"
+    headers = { account = "1042", transaction = "1" }
+  }
+  expect {
+    parked = true
+    error { code = "no_account" }
+  }
+}
+
 test "parks a transaction that never ends" {
   flow   = local.collect
   follow = [local.publish]

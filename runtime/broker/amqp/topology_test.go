@@ -148,6 +148,8 @@ func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
 	f.Fill("in", count, 1)
 	s := f.Consume("in", broker.ConsumeOptions{})
 	held := f.Receive(s, broker.Window)
+	// The queue must come back to s: a session that got it back from another would not know what that one had parked.
+	standby := f.Consume("in", broker.ConsumeOptions{})
 	browsed := make(chan error, 1)
 	visits := 0
 	go func() {
@@ -164,6 +166,7 @@ func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
 		t.Fatalf("%d visits: %v", visits, err)
 	}
 	f.Relay(s, "out", count-broker.Window)
+	f.Quiet(standby)
 	f.Holds("out", IDs(0, count))
 }
 

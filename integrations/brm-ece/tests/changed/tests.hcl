@@ -53,6 +53,26 @@ test "makes the site's own business event" {
   }
 }
 
+test "lets the nearest class choose the business event" {
+  flow = local.collect
+  send {
+    file    = "../events/login.flist"
+    headers = { account = "1042", transaction = "1" }
+  }
+  send {
+    body    = "0 PIN_FLD_POID POID [0] 0.0.0.1 /event/session/logout 90500 0\n0 PIN_FLD_ACCOUNT_OBJ POID [0] 0.0.0.1 /account 1042 0\n"
+    headers = { account = "1042", transaction = "2" }
+  }
+  expect {
+    queue = bundle.brm_ece.queue.business_events.second
+    check = message.headers.event == "Login"
+  }
+  expect {
+    queue = bundle.brm_ece.queue.business_events.second
+    check = message.headers.event == "Session"
+  }
+}
+
 test "parks an event whose queue is unknown" {
   flow   = local.collect
   follow = [local.publish]
