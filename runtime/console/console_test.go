@@ -74,6 +74,15 @@ func TestPauseAndResume(t *testing.T) {
 	s.get("changes").says("Olga flow pause billing", "Olga flow resume billing")
 }
 
+func TestAPausedScheduleNeedsAttention(t *testing.T) {
+	s := startSite(t)
+	s.post("jobs/reminders", "do", "pause", "flow", "reminders").says("Paused by Olga", "End the pause")
+	s.get("").says("reminders is paused", "job, paused")
+	s.get("jobs").says("reminders paused")
+	s.post("jobs/reminders", "do", "resume", "flow", "reminders").says("reminders is resumed", "and next at")
+	s.get("").says("Nothing needs attention")
+}
+
 func TestAGroupIsSettledAsItWasShown(t *testing.T) {
 	s := startSite(t)
 	s.send(order("1", "a", "US", "x"), order("2", "b", "US", "y"), "not XML")

@@ -19,7 +19,9 @@ import (
 
 var _ = addPages(
 	page{path: "jobs", section: "Jobs", template: "jobs", show: (*Console).allJobs},
-	page{path: "jobs/{flow}", section: "Jobs", template: "job", show: (*Console).oneJob, changes: changes{"start": (*Console).startJob}},
+	page{path: "jobs/{flow}", section: "Jobs", template: "job", show: (*Console).oneJob, changes: changes{
+		"start": (*Console).startJob, "pause": (*Console).pause, "resume": (*Console).resume,
+	}},
 	page{path: "jobs/{flow}/{run}", section: "Jobs", template: "run", show: (*Console).oneRun, changes: changes{"resume": (*Console).resumeRun}},
 )
 
@@ -31,6 +33,7 @@ type jobView struct {
 	Schedule *trigger.Schedule
 	Next     time.Time
 	Watches  bool
+	Pause    store.Pause // its Who is "" unless the job is paused
 	// Turns of Total is the progress of a run that this console started. Total is 0 if it is not known.
 	Turns, Total int64
 	Runs         []store.Run
@@ -65,6 +68,11 @@ func (c *Console) jobView(ctx context.Context, flow *dsl.Flow, number, failures 
 	if v.Schedule != nil {
 		v.Next = v.Schedule.Next(time.Now())
 	}
+	pauses, err := c.Store.Pauses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v.Pause = pauses[flow.Path]
 	if v.Run, err = c.jobs.Report(ctx, flow, number, failures); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ type concern struct {
 type flowView struct {
 	*dsl.Flow
 	Trigger string
-	// Queue is nil, and State "", unless the flow consumes.
+	// Queue is nil unless the flow consumes, and State is then "" unless it is paused.
 	Queue               *dsl.Queue
 	State               engine.State
 	Cause               string
@@ -134,6 +134,9 @@ func (c *Console) flowViews(p *pulse) map[*dsl.Flow]flowView {
 		if v.Parked = p.parked(func(e *store.Error) bool { return e.Flow == flow.Path }); flow.Trigger != nil {
 			v.Trigger = flow.Trigger.Kind.Keyword
 		}
+		if pause, paused := p.pauses[flow.Path]; paused {
+			v.State, v.Pause = engine.Paused, pause
+		}
 		views[flow] = v
 	}
 	for _, status := range c.Flows() {
@@ -141,8 +144,8 @@ func (c *Console) flowViews(p *pulse) map[*dsl.Flow]flowView {
 		v.Queue, v.State, v.Cause = trigger.Of(status.Flow).Queue, status.State, status.Cause
 		v.Depth = p.depths[v.Queue]
 		// The store knows of a pause, and of its end, a moment before the engine does.
-		if pause, paused := p.pauses[v.Path]; paused {
-			v.State, v.Pause = engine.Paused, pause
+		if _, paused := p.pauses[v.Path]; paused {
+			v.State = engine.Paused
 		} else if v.State == engine.Paused && p.pauses != nil {
 			v.State = "resuming"
 		}
@@ -176,6 +179,8 @@ func (p *pulse) liveBox(b box, flows map[*dsl.Flow]flowView) liveBox {
 		live.Parked, live.LinkOfParked = flow.Parked, withQuery(link("errors"), "flow", flow.Path)
 		if toneOf(run.Status) == bad {
 			live.Tone = bad
+		} else if flow.State == engine.Paused {
+			live.Figures, live.Tone = "job, paused", warn
 		}
 	case flow.Queue != nil && flow.State != engine.Consuming:
 		live.Figures, live.Tone = string(flow.State), toneOf(flow.State)
@@ -236,13 +241,18 @@ func errorConcerns(p *pulse) (concerns []concern) {
 
 func (c *Console) flowConcerns(p *pulse, flows map[*dsl.Flow]flowView) (concerns []concern) {
 	for _, flow := range c.Plan.Flows {
-		switch v, run := flows[flow], p.lastRuns[flow]; {
+		v, run := flows[flow], p.lastRuns[flow]
+		switch {
+		case v.State == engine.Paused && v.IsJob:
+			detail := fmt.Sprintf("Paused by %s, %s. It starts no run by itself.", v.Pause.Who, ago(v.Pause.Time))
+			concerns = append(concerns, concern{warn, v.Name + " is paused", detail, link("jobs", v.Path), "Open the job"})
 		case v.State == engine.Paused:
 			detail := fmt.Sprintf("Paused by %s, %s. Its queue has %s.", v.Pause.Who, ago(v.Pause.Time), count(v.Depth, "message"))
 			concerns = append(concerns, concern{warn, v.Name + " is paused", detail, link("flows", v.Path), "Open the flow"})
 		case v.State == engine.Waiting && p.brokerErr == nil:
 			concerns = append(concerns, concern{bad, v.Name + " cannot go on", sentence(v.Cause), link("flows", v.Path), "Open the flow"})
-		case toneOf(run.Status) == bad:
+		}
+		if toneOf(run.Status) == bad {
 			title := fmt.Sprintf("Run %d of the job %s did not finish", run.Number, v.Name)
 			concerns = append(concerns, concern{bad, title, store.Clip(run.Error, shownText), link("jobs", v.Path, strconv.Itoa(run.Number)), "Open the run"})
 		}
@@ -284,7 +294,7 @@ func (c *Console) pause(r *request) (string, error) {
 		return "", err
 	}
 	_, err = c.Store.Pause(r.Context(), flow.Path, r.user.Name)
-	return flow.Name + " is paused. New messages wait in its queue.", err
+	return flow.Name + " is paused. What comes for it waits.", err
 }
 
 func (c *Console) resume(r *request) (string, error) {

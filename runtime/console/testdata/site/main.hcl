@@ -66,6 +66,11 @@ flow "statements" {
   }
 }
 
+flow "reminders" {
+  schedule { cron = "0 0 29 2 *" }
+  retry_queue { queue = queue.bills }
+}
+
 notification "operations" {
   to    = ["operations@utility.example"]
   count = 3
