@@ -140,7 +140,7 @@ variable "totals" {
 variable "glob" {
   description = "The files that an upload takes."
   type        = string
-  default     = "*.csv"
+  default     = "*.[cC][sS][vV]"
 }
 
 variable "file_required" {

@@ -39,6 +39,8 @@ type attempt struct {
 
 	mu        sync.Mutex
 	databases []string
+
+	reporting sync.Mutex
 	failures  []store.Error
 }
 
@@ -78,31 +80,36 @@ func (a *attempt) unit(thread int) *work.Unit {
 // lasting is for recording what has happened, which a stop must not cut short.
 func (a *attempt) lasting() context.Context { return context.WithoutCancel(a.ctx) }
 
-// write changes the store, and records the items that have failed since it last did.
 func (a *attempt) write(change func(*store.Tx) error) error {
-	a.mu.Lock()
-	failures := a.failures
-	a.failures = nil
-	a.mu.Unlock()
-	return lostStore(a.Store.Write(a.lasting(), func(tx *store.Tx) error {
-		if err := change(tx); err != nil {
-			return err
-		}
-		return tx.AddRunFailures(a.lasting(), a.run.ID, failures)
-	}))
+	return lostStore(a.Store.Write(a.lasting(), change))
 }
 
 // report keeps a failed item. Its id is the same if the item fails again.
 func (a *attempt) report(id string, failure *value.Error) error {
 	a.progress.Failed.Add(1)
-	a.mu.Lock()
+	a.reporting.Lock()
 	a.failures = append(a.failures, a.errorOf(id, failure, store.Parked))
 	full := len(a.failures) >= maxUnreported
-	a.mu.Unlock()
+	a.reporting.Unlock()
 	if !full {
 		return nil
 	}
-	return a.write(func(*store.Tx) error { return nil })
+	return a.recordFailures()
+}
+
+// recordFailures returns once the store has every item reported so far, by any
+// thread. It precedes each commit, since no resumed run comes back to those items.
+func (a *attempt) recordFailures() error {
+	a.reporting.Lock()
+	defer a.reporting.Unlock()
+	if len(a.failures) == 0 {
+		return nil
+	}
+	err := a.write(func(tx *store.Tx) error { return tx.AddRunFailures(a.lasting(), a.run.ID, a.failures) })
+	if err == nil {
+		a.failures = nil
+	}
+	return err
 }
 
 func (a *attempt) errorOf(id string, failure *value.Error, status store.Status) store.Error {
@@ -220,6 +227,9 @@ func (a *attempt) complete(params, file *value.Object) error {
 		}
 	case executor.Interrupted:
 		a.run.Status, a.run.Error = store.RunInterrupted, outcome.Reason
+		if cause := context.Cause(a.ctx); errors.Is(cause, context.Canceled) { // whichever call noticed it is not at fault
+			a.run.Error = "weir was told to stop"
+		}
 	default:
 		a.run.Status, a.run.Error = store.RunFailed, outcome.Error.Error()
 		if outcome.Status == executor.Handled {
@@ -239,6 +249,9 @@ func (a *attempt) failureID(attempt int) string {
 
 // end records the run's status. If that is final, it tidies up.
 func (a *attempt) end(effects store.Effects) error {
+	if err := a.recordFailures(); err != nil {
+		return err
+	}
 	a.run.Ended = time.Now()
 	err := a.write(func(tx *store.Tx) error {
 		return errors.Join(tx.EndRun(a.lasting(), a.run), tx.Apply(a.lasting(), effects))

@@ -54,6 +54,9 @@ func (a *attempt) commit(f *executor.Frame, p *proposal) error {
 	if err := unit.Sync(a.ctx); err != nil {
 		return err
 	}
+	if err := a.recordFailures(); err != nil {
+		return err
+	}
 	effects := store.Effects{State: staged.TakeState(), DVM: staged.DVM}
 	for _, handled := range staged.Handled {
 		effects.Errors = append(effects.Errors, a.errorOf(store.NewID(), handled, store.Handled))

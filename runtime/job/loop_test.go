@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -214,6 +217,22 @@ func TestAFileCommitsAsAWholeAndIsRenamedByItsOutcome(t *testing.T) {
 			contains(t, failures[i], place)
 		}
 	})
+}
+
+func TestAFileThatIsStillArrivingIsLeftForTheNextRun(t *testing.T) {
+	s := newSite(t, uploadFiles)
+	s.exec("create table loaded (id integer)")
+	put(s.dir, "files/a.csv", "id\n1\n")
+	put(s.dir, "files/b.csv", "id\n2")
+	arriving := must(os.OpenFile(filepath.Join(s.dir, "files/b.csv"), os.O_APPEND|os.O_WRONLY, 0))
+	defer arriving.Close()
+	go func() {
+		for err := error(nil); err == nil; time.Sleep(time.Millisecond) { // until it is closed
+			_, err = arriving.WriteString("\n3")
+		}
+	}()
+	s.run(store.RunComplete, "F1-PDUPL")
+	equal(t, slices.Sorted(maps.Keys(s.files())), []string{"a.csv.1.done", "b.csv"})
 }
 
 func TestBadRecordsInALongFileLeaveAllTheOthers(t *testing.T) {

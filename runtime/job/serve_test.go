@@ -138,6 +138,21 @@ flow "f" {
 	equal(t, len(s.published()), 1)
 }
 
+func TestBadRecordsAreInTheStoreBeforeTheirCheckpointCommits(t *testing.T) {
+	s := newSite(t, copyRows)
+	s.numbers("2")
+	s.exec("create table copied (id integer)")
+	var afterCommit []string
+	cut := s.Jobs()
+	cut.Publish = func(ctx context.Context, _ ...broker.Outgoing) error {
+		afterCommit = s.failures(&must(s.Store.Runs(ctx, store.RunFilter{}))[0])
+		return broker.ErrMismatch
+	}
+	s.ends(must(cut.Start(t.Context(), s.request("copy", "bad=1", "max_errors=1"))), store.RunInterrupted)
+	equal(t, s.query("select id from copied"), "2")
+	contains(t, strings.Join(afterCommit, ""), "id=1: ")
+}
+
 func TestParamsAreKeptAndJobsStartOthers(t *testing.T) {
 	s := newSite(t, `
 flow "first" {

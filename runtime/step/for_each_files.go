@@ -1,6 +1,10 @@
 package step
 
 import (
+	"slices"
+	"strings"
+	"time"
+
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format/json"
@@ -50,10 +54,42 @@ func (s *Files) open(f *executor.Frame, checkpoints bool) (job.Source, error) {
 		return nil, err
 	}
 	found, err := folder.List(f.Context(), glob)
+	if err == nil && s.Done != nil {
+		found, err = settled(f, folder, glob, found)
+	}
 	for _, file := range found {
 		source.items = append(source.items, job.FileValue(file))
 	}
 	return source, err
+}
+
+// A file that is younger than freshFor may still be arriving, which shows after settleFor.
+const (
+	freshFor  = 5 * time.Second
+	settleFor = 500 * time.Millisecond
+)
+
+// settled leaves out the files that are still being written. Taking one would
+// mark it as done with its end unread.
+func settled(f *executor.Frame, folder connection.Files, glob string, found []files.Info) ([]files.Info, error) {
+	if !slices.ContainsFunc(found, func(file files.Info) bool { return time.Since(file.Modified) < freshFor }) {
+		return found, nil
+	}
+	if err := f.Sleep(settleFor); err != nil {
+		return nil, err
+	}
+	later, err := folder.List(f.Context(), glob)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(file files.Info) bool {
+		i, there := slices.BinarySearchFunc(later, file.Name, func(l files.Info, name string) int { return strings.Compare(l.Name, name) })
+		if there && later[i].Size == file.Size && later[i].Modified.Equal(file.Modified) {
+			return false
+		}
+		f.Log().Warn("a file is still changing, and is left for the next run", "file", file.Name)
+		return true
+	}), nil
 }
 
 func (fileSource) Place(item job.Item) string {
