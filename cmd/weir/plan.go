@@ -65,7 +65,7 @@ func (a *app) plan(ctx context.Context, flags planFlags) error {
 	if flags.replay != "" && flags.against == "" {
 		return errors.New("--replay compares two sites. Name the other with --against, as in --against git:HEAD")
 	}
-	plan, err := a.load(offline)
+	plan, err := a.loadEdited(offline)
 	if err != nil {
 		return err
 	}

@@ -81,6 +81,15 @@ func (a *app) load(how dsl.Options) (*dsl.Plan, error) {
 	return plan, a.report(plan.Sources, diags)
 }
 
+// loadEdited is load with the warnings, offline too, for whoever is changing the site.
+func (a *app) loadEdited(how dsl.Options) (*dsl.Plan, error) {
+	plan, diags, err := a.read(how)
+	if err != nil {
+		return nil, err
+	}
+	return plan, a.report(plan.Sources, diags)
+}
+
 // report prints diagnostics, and fails if any is an error.
 func (a *app) report(sources map[string]*hcl.File, diags hcl.Diagnostics) error {
 	if err := a.printer(sources).Text(a.stderr, diags); err != nil || !diags.HasErrors() {

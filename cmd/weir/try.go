@@ -41,7 +41,7 @@ var _ = register(func(a *app) *cobra.Command {
 })
 
 func (a *app) try(ctx context.Context, flow, file string, flags tryFlags) error {
-	plan, err := a.load(dsl.Options{Offline: !flags.live})
+	plan, err := a.loadEdited(dsl.Options{Offline: !flags.live})
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ type scope struct {
 	locals []Shape
 	guard  guard
 	shared bool // the expression may be reached with several shapes
+	atBody bool // the step of a path at hand is the first after body
 }
 
 func (s scope) under(g guard) scope {

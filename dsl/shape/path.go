@@ -23,7 +23,9 @@ type miss struct {
 func (s scope) path(n *eval.Path) Shape {
 	s.slipsOfPath(n)
 	found := s.of(n.Base)
+	name, named := n.Base.(*eval.Name)
 	for i := range n.Steps {
+		s.atBody = i == 0 && named && name.Name == "body"
 		found = s.take(found, &n.Steps[i], &n.Ranges[i])
 	}
 	return found
@@ -72,6 +74,9 @@ func (s scope) take(from Shape, step *value.Selector, at *hcl.Range) Shape {
 	case first.built && s.guard >= probing:
 		return literal(nil, at)
 	case first.built:
+		if s.atBody {
+			first.Detail += " A step has replaced the body; the message as it arrived is source."
+		}
 		s.doubt(about, first.Diagnostic)
 		return Unknown
 	case s.guard > sure:
@@ -203,7 +208,7 @@ func (o *object) into(s Shape, step *value.Selector, at *hcl.Range) (Shape, *mis
 	}
 	// Only a warning: a step that adds the field may be enabled in another environment.
 	return Unknown, &miss{built: true, Diagnostic: diag.Warningf(*at, "Field that is never there",
-		"The value that is built at %s has no %q, so this is always null.%s", diag.At(*s.at), step.Key, diag.Suggest(step.Key, names))}
+		"The value that is built at %s has no %q, so this finds nothing.%s", diag.At(*s.at), step.Key, diag.Suggest(step.Key, names))}
 }
 
 // findField finds a field by its key, or by the local name that it has once it is XML.

@@ -53,6 +53,11 @@ flow "load" {
       }
     }
     fail {
+      when    = length(distinct([for amount in concat(item.Bal[*].Amt, item.Ntry[*].Amt) : amount["@Ccy"]])) > 1
+      code    = "mixed_currencies"
+      message = "The statement ${item.Id} has several currencies."
+    }
+    fail {
       when    = step.statement.opening + sum([for e in step.statement.entries : mapping::signed(e)]) != step.statement.closing
       code    = "out_of_balance"
       message = "The entries of ${item.Id} do not lead from ${step.statement.opening} to ${step.statement.closing}."

@@ -1,4 +1,6 @@
 # Each night, the files of payments on a bank's SFTP server become a message a line.
+# The bank must upload under another name and then rename. If it does not, use the
+# watch trigger, which waits until a file is complete.
 
 variable "bank" {
   type = object({ host = string, port = optional(number, 22), path = string, username = string, host_key = string })

@@ -1,3 +1,13 @@
+locals {
+  statement = {
+    Id   = "2027-002"
+    Acct = { Id = { IBAN = "XX00BANK00417" } }
+    Bal = [for type, amount in { PRCD = 1, CLBD = 2 } : {
+      Tp = { CdOrPrtry = { Cd = type } }, Amt = { "@Ccy" = "EUR", "#text" = amount }, CdtDbtInd = "CRDT"
+    }]
+  }
+}
+
 test "booked entries become rows" {
   flow = flow.load
   send { file = "january.xml" }
@@ -21,15 +31,18 @@ test "a statement that is stored already adds no entry" {
   }
 }
 
+test "a statement in two currencies is parked" {
+  flow = flow.load
+  send { body = { Document = { BkToCstmrStmt = { Stmt = merge(local.statement, { Ntry = { Amt = { "@Ccy" = "SEK" }, Sts = "PDNG" } }) } } } }
+  expect {
+    parked = true
+    error { code = "mixed_currencies" }
+  }
+}
+
 test "a statement that does not add up is parked" {
   flow = flow.load
-  send {
-    body = { Document = { BkToCstmrStmt = { Stmt = {
-      Id   = "2027-002"
-      Acct = { Id = { IBAN = "XX00BANK00417" } }
-      Bal  = [for type, amount in { PRCD = 1, CLBD = 2 } : { Tp = { CdOrPrtry = { Cd = type } }, Amt = amount, CdtDbtInd = "CRDT" }]
-    } } } }
-  }
+  send { body = { Document = { BkToCstmrStmt = { Stmt = local.statement } } } }
   expect {
     parked = true
     error { message = "The entries of 2027-002 do not lead from 1 to 2." }
