@@ -4,6 +4,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Test packages start servers of their own, so few run at once.
 TEST_PACKAGES_AT_ONCE ?= 2
 
+# By default, the detector sleeps for a second as each process ends.
+RACE_TEST = GORACE=atexit_sleep_ms=0 go test -race -vet=off
+
 .PHONY: build demo test tools lint bench bench-parts fuzz dist image-root
 
 build: ## Build ./weir, one static binary
@@ -13,7 +16,7 @@ demo: ## Show a bundle at work; needs only Go
 	go run ./cmd/weir demo
 
 test: tools ## Run every test, against real servers, with the race detector
-	go test -race -vet=off -tags servers -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
+	$(RACE_TEST) -tags servers -p $(TEST_PACKAGES_AT_ONCE) -timeout 30m ./...
 
 tools: ## Install the programs that the tests need and this machine lacks
 	@bash .ci/tools test

@@ -14,7 +14,7 @@ import (
 // Weir gives the path of the weir binary, which it builds once for all tests.
 var Weir = Shared(func(h *Host) (string, error) {
 	binary := filepath.Join(h.Dir, "weir")
-	build := exec.Command("go", "build", "-o", binary, "github.com/weirflow/weir/cmd/weir")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "github.com/weirflow/weir/cmd/weir")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is shipped
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building weir: %w\n%s", err, output)
