@@ -5,7 +5,9 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/shape"
 	"github.com/weirflow/weir/dsl/value"
@@ -64,6 +66,17 @@ func (s *ForEach) Check(p block.Problems) {
 				p.Errorf(count.name, "Invalid value", "%s", count.expr.Cause(err))
 			}
 		}
+	}
+}
+
+// CheckSite implements dsl.SiteChecker. What a loop does besides computing depends on
+// its source, and a flow must know of it to give the loop its turn.
+func (s *ForEach) CheckSite(_ *dsl.Plan, flow *dsl.Flow, _ *diag.List) {
+	switch {
+	case s.Keys != nil:
+		flow.Effects |= block.Remembers
+	case s.Rows != nil, s.Records != nil, s.Files != nil:
+		flow.Effects |= block.Reaches
 	}
 }
 
