@@ -103,8 +103,12 @@ func (s *selection) target(ctx context.Context, o *operation, ids []string, ever
 		return filter, errors.New("say which errors: by their ids, by flags such as --flow and --code, or with --all")
 	}
 	for _, id := range ids {
-		if n, err := o.Store.CountErrors(ctx, parked.ByID(id)); err != nil || n == 0 {
+		found, err := o.Store.Errors(ctx, parked.ByID(id), 1)
+		if err != nil || len(found) == 0 {
 			return filter, cmp.Or(err, fmt.Errorf("there is no error %q", id))
+		}
+		if status := found[0].Status; status != store.Handled && !slices.Contains(everything, status) {
+			o.notef("The error %s is %s, so it is left alone. weir errors show lists any other try of its message.", id, status)
 		}
 	}
 	return filter, nil
