@@ -63,6 +63,43 @@ func TestAClusterLosesItsLeaders(t *testing.T) {
 	r.expectNoErrors()
 }
 
+// A message may get in ahead of a refused one, so this asks only that each key ends at its newest.
+func TestATargetThatIsFullByFitsAndStarts(t *testing.T) {
+	r := running(t, onServers(t, relaying))
+	r.catchUp()
+	r.stopReceiving()
+	r.limit("out", 10)
+	receiver := r.channel()
+	must(t, receiver.Qos(60, 0, false))
+	deliveries, err := receiver.Consume("out", "", false, false, false, false, nil)
+	must(t, err)
+	go func() {
+		for d := range deliveries {
+			r.mutex.Lock()
+			r.audit.Arrive(numberIn(d.Body), d.MessageId)
+			r.mutex.Unlock()
+			_ = d.Ack(false) // or the audit finds a repeat
+		}
+	}()
+	r.send(30_000)
+	r.catchUp()
+	tally := r.tally()
+	if t.Log(tally); tally.Lost+tally.Stale+tally.Wrong > 0 {
+		t.Error("the audit fails")
+	}
+	r.expectNoErrors()
+}
+
+// channel is that of a program other than weir.
+func (r *rig) channel() *amqp091.Channel {
+	connection, err := amqp091.Dial(r.brokerURL)
+	must(r.t, err)
+	r.t.Cleanup(func() { connection.Close() })
+	channel, err := connection.Channel()
+	must(r.t, err)
+	return channel
+}
+
 // It needs RabbitMQ 3.12 or later, where a queue can have a timeout of its own.
 func TestAStepOutlastsTheConsumerTimeout(t *testing.T) {
 	rabbit := testserver.RabbitMQ(t, testserver.WithConfig("consumer_timeout = 500"))
@@ -74,12 +111,8 @@ func TestAStepOutlastsTheConsumerTimeout(t *testing.T) {
 	r.eventually("the first message is under way", func() bool { return service.callsFor(0) > 0 })
 
 	// A consumer that begins later, on a plain queue, shows when the timeout has passed.
-	connection, err := amqp091.Dial(r.brokerURL)
-	must(t, err)
-	defer connection.Close()
-	plain, err := connection.Channel()
-	must(t, err)
-	_, err = plain.QueueDeclare("plain", true, false, false, false, nil)
+	plain := r.channel()
+	_, err := plain.QueueDeclare("plain", true, false, false, false, nil)
 	must(t, err)
 	must(t, plain.Publish("", "plain", false, false, amqp091.Publishing{}))
 	_, err = plain.Consume("plain", "", false, false, false, false, nil)
