@@ -12,6 +12,9 @@ import (
 // nodesPerField counts a field's element and its two attributes.
 const nodesPerField = 3
 
+// MaxFields is the most fields in one message.
+const MaxFields = format.MaxNodes / nodesPerField
+
 type parser struct {
 	rest  string // the lines not yet read
 	line  int    // the number of the last that was
@@ -81,7 +84,7 @@ func (p *parser) check(h head, deepest int) (int, error) {
 	case depth >= format.MaxDepth:
 		return 0, p.errorf(value.TooLarge, "fields nest deeper than the limit of %d levels", format.MaxDepth)
 	case p.nodes+nodesPerField > format.MaxNodes:
-		return 0, p.errorf(value.TooLarge, "there are more fields than the limit of %d", format.MaxNodes/nodesPerField)
+		return 0, p.errorf(value.TooLarge, "there are more fields than the limit of %d", MaxFields)
 	}
 	return depth, nil
 }
