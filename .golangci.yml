@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [servers, bench]
+  build-tags: [servers, bench, soak]
   timeout: 15m
 
 linters:

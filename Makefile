@@ -7,7 +7,7 @@ TEST_PACKAGES_AT_ONCE ?= 2
 # By default, the detector sleeps for a second as each process ends.
 RACE_TEST = GORACE=atexit_sleep_ms=0 go test -race -vet=off
 
-.PHONY: build demo test tools lint bench bench-parts fuzz dist image-root
+.PHONY: build demo test tools lint bench bench-parts soak fuzz dist image-root
 
 build: ## Build ./weir, one static binary
 	CGO_ENABLED=0 go build -trimpath -o weir ./cmd/weir
@@ -30,6 +30,9 @@ bench: tools ## Measure weir beside a bare relay, Saxon and, if BENTO names its 
 
 bench-parts: tools ## Measure DVMs, formats, schemas, the store and the brokers on their own
 	go test -tags servers -p 1 -timeout 1h -run '^$$' -bench '$(or $(BENCH),.)' -benchmem ./... | grep '^\(pkg\|Benchmark\|FAIL\)'
+
+soak: tools ## Send a million messages through a hundred faults, and audit what arrives
+	go test -tags servers,soak -count 1 -timeout 2h -v ./runtime/faults
 
 FUZZ_TIME ?= 10m
 

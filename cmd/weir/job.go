@@ -65,7 +65,7 @@ func (a *app) jobRun() *cobra.Command {
 		Use: "run FLOW", Args: operands(1, 1), ValidArgsFunction: a.completeFirst(jobNames),
 		Short: "Run a job to its end, and then any that it starts",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.launch(cmd.Context(), args, &l, (*job.Runner).Start)
+			return a.launch(cmd.Context(), args, &l, "job run", (*job.Runner).Start)
 		},
 	}
 	cmd.Flags().BoolVar(&l.request.Abandon, "abandon", false, "give up an unfinished run even though that loses records")
@@ -85,7 +85,7 @@ func (a *app) jobResume() *cobra.Command {
 			if l.request.Committed, err = admin.ParseCommitted(committed); err != nil {
 				return fmt.Errorf("--committed %w", err)
 			}
-			return a.launch(cmd.Context(), args, &l, (*job.Runner).Resume)
+			return a.launch(cmd.Context(), args, &l, "job resume", (*job.Runner).Resume)
 		},
 	}
 	cmd.Flags().StringSliceVar(&committed, "committed", nil, "the `THREADS` whose last commit happened, or none, where weir has said that it cannot tell")
@@ -104,7 +104,7 @@ func runNumber(args []string) (int, error) {
 	return number, nil
 }
 
-func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, begin func(*job.Runner, context.Context, job.Request) (*store.Run, error)) error {
+func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, action string, begin func(*job.Runner, context.Context, job.Request) (*store.Run, error)) error {
 	return a.withJob(ctx, online, args, func(h *host.Host, flow *dsl.Flow) (err error) {
 		request, jobs := l.request, h.Jobs()
 		request.Flow, request.Progress = flow, new(job.Progress)
@@ -120,6 +120,8 @@ func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, begin fun
 		if hide(); err != nil {
 			return err
 		}
+		detail := strings.Join(append([]string{"run " + strconv.Itoa(run.Number)}, l.params...), " ")
+		err = h.Store.Audit(context.WithoutCancel(ctx), store.Change{Who: operator(), Action: action, Subject: flow.Path, Detail: detail})
 		var failed error
 		ended := func(flow *dsl.Flow, run *store.Run) {
 			err = errors.Join(err, a.printRun(context.WithoutCancel(ctx), jobs, flow, run.Number, runView{json: l.json, failures: defaultFailures}))

@@ -132,3 +132,23 @@ func TestTokensAreRenewedAndNeverLeak(t *testing.T) {
 		})
 	}
 }
+
+func TestAServersTroubleIsNotBlamedOnTheRow(t *testing.T) {
+	for words, answer := range map[string]func(http.ResponseWriter){
+		"Unable to complete operation": func(w http.ResponseWriter) { refuse(w, 400, "Unable to complete operation.") },
+		"the reply cannot be read":     func(w http.ResponseWriter) { fmt.Fprint(w, `{"count":NaN}`) },
+	} {
+		arcgis := newServer(t, 2, quirks{})
+		arcgis.before = func(w http.ResponseWriter, r *http.Request) bool {
+			counts := r.FormValue("returnCountOnly") == "true"
+			if counts {
+				answer(w)
+			}
+			return counts
+		}
+		s := newSite(t, arcgis.URL, setup{})
+		s.fails(words)
+		arcgis.before = nil
+		s.sends(2, 0, 0)
+	}
+}

@@ -129,7 +129,7 @@ flow "query" {
     result = { features = response.body.features, size = mapping::shrunk(param.size, message.attempt) }
 
     error {
-      when    = response.status == 200 && response.body.error == null && response.body.features == null
+      when    = response.status == 200 && response.body != null && response.body.error == null && response.body.features == null
       code    = "bad_reply"
       message = "it holds no features"
     }
@@ -156,7 +156,11 @@ flow "count" {
     form       = merge(mapping::selection(param.layer, null), { returnCountOnly = true })
     result     = response.body.count
     error {
-      when    = response.status == 200 && response.body.error == null && response.body.count == null
+      when  = response.body.error.code == 400 && param.layer.where == "1=1" # with no Query, the row is not to blame
+      class = "technical"
+    }
+    error {
+      when    = response.status == 200 && response.body != null && response.body.error == null && response.body.count == null
       code    = "bad_reply"
       message = "it holds no count"
     }
