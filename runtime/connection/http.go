@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -106,7 +108,7 @@ func (h *HTTP) client() *web.Client {
 		Link: h.link(&h.Decl), Address: h.Address(), TLS: h.tlsFor,
 		SOAP: soap.Version(h.SOAP), Format: h.Format, Rules: h.Errors,
 		MaxReplySize: int64(h.MaxReplySize), MaxRetryAfter: h.MaxRetryAfter,
-		Secrets: web.SecretsIn(h.Headers, h.Query),
+		Secrets: append(web.SecretsIn(h.Headers, h.Query), sensitiveTexts(h.Settings)...),
 	}
 	// Check has refused whatever these fail on.
 	if h.URL != "" {
@@ -116,6 +118,35 @@ func (h *HTTP) client() *web.Client {
 	c.Query, _ = web.Encode(h.Query)
 	h.signIn(c)
 	return c
+}
+
+// sensitiveTexts are the texts in the attributes that sensitive variables went into.
+// A server may quote any part of a request, whatever that part is called.
+func sensitiveTexts(settings []block.Setting) (texts []string) {
+	var add func(v value.Value)
+	add = func(v value.Value) {
+		if fields, ok := v.(*value.Object); ok {
+			for _, field := range fields.All() {
+				add(field)
+			}
+		} else if text, err := value.AsText(v); err == nil {
+			texts = append(texts, text)
+			if address, err := url.Parse(text); err == nil && web.IsWeb(address) {
+				texts = append(texts, strings.Trim(address.Path, "/"), strings.Trim(address.EscapedPath(), "/"))
+				for _, values := range address.Query() {
+					texts = append(texts, values...)
+				}
+			}
+		}
+	}
+	block.Inspect(settings, func(setting block.Setting) {
+		if setting.Expr != nil && setting.Expr.Sensitive != nil {
+			v, _ := setting.Expr.Constant()
+			add(v)
+		}
+	})
+	const shortest = 6 // to hide "1" or "json" would garble every error
+	return slices.DeleteFunc(texts, func(text string) bool { return len(text) < shortest })
 }
 
 // tlsFor shows other hosts no client certificate, and trusts the system's

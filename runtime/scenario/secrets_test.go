@@ -27,11 +27,15 @@ var markerPattern = regexp.MustCompile(`.{0,100}(MARKER|TUFSS0VS|QVJLRVJN|UktFUk
 // quotes every request in its refusal, and RUDE one that hangs up.
 const secretSite = `
 variable "secret" { sensitive = true }
+variable "plain" {
+  sensitive = true
+  default   = "xMARKERx"
+}
 variable "database" { sensitive = true }
 variable "host_key" { default = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA" }
 
 connection "http" "basic" {
-  url = "http://ECHO/${var.secret}"
+  url = "http://ECHO/${var.plain}"
   basic {
     username = "weir"
     password = var.secret
@@ -39,8 +43,8 @@ connection "http" "basic" {
 }
 connection "http" "keys" {
   url     = "http://ECHO"
-  headers = { X-Key = var.secret }
-  query   = { key = var.secret }
+  headers = { X-Key = var.secret, X-Tenant = "a${var.plain}" }
+  query   = { key = var.secret, code = "b${var.plain}" }
 }
 connection "http" "oauth" {
   url = "http://ECHO"
