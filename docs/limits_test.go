@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/dvm"
+	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format"
 	"github.com/weirflow/weir/dsl/format/csv"
 	"github.com/weirflow/weir/dsl/format/fixed"
@@ -68,11 +69,12 @@ func TestTheLimitsAreThoseOfTheCode(t *testing.T) {
 		"Delimiters in one CSV record":                  csv.MaxDelimiters,
 		"Characters in a fixed-width record":            fixed.MaxWidth,
 
-		"Digits of a number in arithmetic": value.MaxDigits,
-		"Text that a function makes":       funcs.MaxText,
-		"Items that a function generates":  funcs.MaxItems,
-		"The width that text is padded to": funcs.MaxWidth,
-		"A regular expression":             funcs.MaxPattern,
+		"Digits of a number in arithmetic":                      value.MaxDigits,
+		"Text that a function makes":                            funcs.MaxText,
+		"Items that a function generates":                       funcs.MaxItems,
+		"Items that the `for`s of one expression make together": eval.MaxMade,
+		"The width that text is padded to":                      funcs.MaxWidth,
+		"A regular expression":                                  funcs.MaxPattern,
 
 		"A file of HCL":                       dsl.MaxSourceBytes,
 		"Nesting of blocks and brackets":      dsl.MaxNesting,

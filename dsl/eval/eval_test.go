@@ -176,3 +176,10 @@ func FuzzExpression(f *testing.F) {
 		}
 	})
 }
+
+func TestLoopsInLoopsAreBounded(t *testing.T) {
+	got := run(t, "<r>"+strings.Repeat("<a/>", 3200)+"</r>", "length([for a in body.r.a : length([for b in body.r.a : a])])")
+	if !strings.Contains(got, "too_large") {
+		t.Errorf("got %.200s", got)
+	}
+}

@@ -41,6 +41,7 @@ func (e *Expr) IsName(name string) bool {
 
 // Eval runs the expression. Its errors are *value.Error, with their line.
 func (e *Expr) Eval(s *Scope) (value.Value, error) {
+	s.made = 0
 	v, err := s.enter(e, nil)
 	// Results that shared a block would keep each other alive, one after another, through a long loop.
 	s.objects, s.fields = arena[value.Object]{}, arena[value.Value]{}

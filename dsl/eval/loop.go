@@ -6,6 +6,10 @@ import (
 	"github.com/weirflow/weir/dsl/value"
 )
 
+// MaxMade is the most items that the loops of one expression make together. A loop
+// in a loop makes the square of a message's size.
+const MaxMade = 10_000_000
+
 // For is a `for` expression, or a splat.
 type For struct {
 	Place
@@ -56,6 +60,9 @@ func (n *For) Eval(s *Scope) (value.Value, error) {
 			} else if !keep {
 				continue
 			}
+		}
+		if s.made++; s.made > MaxMade {
+			return nil, failAt(n, value.Errorf(value.TooLarge, "the loops of one expression may make at most %d items", MaxMade))
 		}
 		v, err := n.Value.Eval(s)
 		if err != nil {

@@ -38,6 +38,7 @@ type Scope struct {
 	OnPath func(p *Path, matched bool)
 
 	loading bool
+	made    int           // items that the running expression's loops have made
 	locals  []value.Value // frames of mapping parameters and `for` variables
 	base    int           // where the current frame starts
 	args    []value.Value // arguments of the calls under way
