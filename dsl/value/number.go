@@ -39,6 +39,9 @@ func ParseNumber(text string) (Number, error) {
 	}
 	whole, fraction, _ := strings.Cut(digits, ".")
 	if len(whole)+len(fraction) == 0 || !allDigits(whole) || !allDigits(fraction) {
+		if strings.Contains(digits, ",") && strings.Trim(digits, "0123456789,. ") == "" {
+			return "", Errorf(NotNumber, `%s is not a number; say what its comma means with parsenumber, as in parsenumber(x, ",")`, Quote(text))
+		}
 		return "", Errorf(NotNumber, "%s is not a number", Quote(text))
 	}
 	if len(whole)+len(fraction) > MaxDigits {

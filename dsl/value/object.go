@@ -3,6 +3,8 @@ package value
 import (
 	"iter"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // indexFrom is the size at which a hash look-up beats a scan of the names.
@@ -13,6 +15,7 @@ const indexFrom = 12
 type Keys struct {
 	names []string
 	index map[string]int
+	loose bool // index also has each name folded
 }
 
 // NewKeys makes the keys for names, which must all differ.
@@ -22,6 +25,35 @@ func NewKeys(names ...string) *Keys {
 		k.add(name)
 	}
 	return k
+}
+
+// NewHeadings is NewKeys for the header line of a file, which people retype. A name
+// that none is spelt like finds the one that is the same once folded, if only one is.
+func NewHeadings(names ...string) *Keys {
+	k := &Keys{names: names, index: make(map[string]int, len(names)), loose: true}
+	for i, name := range names {
+		folded := foldedMark + Fold(name)
+		if _, taken := k.index[folded]; taken {
+			k.index[folded] = -1
+		} else {
+			k.index[folded] = i
+		}
+		k.index[name] = i
+	}
+	return k
+}
+
+// foldedMark keeps folded names apart from real ones: no heading holds a zero byte.
+const foldedMark = "\x00"
+
+// Fold is a heading without its case, spaces, _ and -.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' || r == '-' || r == '\uFEFF' || r == '\u200B' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
 }
 
 func (k *Keys) add(name string) {
@@ -47,6 +79,11 @@ func (k *Keys) Index(name string) int {
 	}
 	if i, ok := k.index[name]; ok {
 		return i
+	}
+	if k.loose {
+		if i, ok := k.index[foldedMark+Fold(name)]; ok {
+			return i
+		}
 	}
 	return -1
 }

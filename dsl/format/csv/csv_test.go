@@ -97,6 +97,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestUndeclaredColumnsAreFoundInAnyCaseOrSpacing(t *testing.T) {
+	records, err := (&Format{}).Parse([]byte("Paid On,AMOUNT,Id,ID\nmonday,5,a,b\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	record := records.(value.List)[0].(*value.Object)
+	for name, want := range map[string]value.Value{"paid_on": value.Text("monday"), "amount": value.Text("5"), "ID": value.Text("b"), "id": nil} {
+		if got := record.Get(name); got != want {
+			t.Errorf("%s is %v", name, got)
+		}
+	}
+}
+
 func TestReading(t *testing.T) {
 	no := new(false)
 	for _, c := range []struct {

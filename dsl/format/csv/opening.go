@@ -157,6 +157,7 @@ func (r *Reader) useHeader(headings []string) (err error) {
 		if r.shape, err = flat.NewShape("", names, nil); err != nil {
 			return fmt.Errorf("in the header line, %w; if the file has no header line, set header = false", err)
 		}
+		r.shape.Keys = value.NewHeadings(names...)
 		return nil
 	}
 	if r.layout.Positions, err = Locate(r.format.Columns, headings); err == nil {

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/weirflow/weir/dsl/format/flat"
+	"github.com/weirflow/weir/dsl/value"
 )
 
 // What is looked at to find a file's delimiter and header line.
@@ -162,12 +162,12 @@ func (r reading) commonWidth(first int) int {
 // exactly like it, or else those that differ only in case, spaces, _ and -.
 func find(column string, headings []string) []int {
 	var exact, loose []int
-	folded := fold(column)
+	folded := value.Fold(column)
 	for i, heading := range headings {
 		switch {
 		case strings.TrimSpace(heading) == column:
 			exact = append(exact, i)
-		case fold(heading) == folded:
+		case value.Fold(heading) == folded:
 			loose = append(loose, i)
 		}
 	}
@@ -175,15 +175,6 @@ func find(column string, headings []string) []int {
 		return exact
 	}
 	return loose
-}
-
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' || r == '\uFEFF' || r == '\u200B' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
 }
 
 func missing(columns, headings []string) []string {
