@@ -38,7 +38,7 @@ FUZZ_TIME ?= 10m
 
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	set -e; git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) ./$$(dirname $$file); \
+	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 2s ./$$(dirname $$file); \
 	done
 
 VERSION ?= $(shell git describe --tags --always --dirty)

@@ -64,10 +64,13 @@ func TestPlanOnlyReads(t *testing.T) {
 	plan := func(want string) {
 		t.Helper()
 		before := everything()
-		output, err := weir("plan", "--json").CombinedOutput()
+		var warnings strings.Builder
+		cmd := weir("plan", "--json")
+		cmd.Stderr = &warnings
+		output, err := cmd.Output()
 		var report preview.Report
-		if err != nil || json.Unmarshal(output, &report) != nil || strings.Contains(string(output), "MARKER") || strings.Contains(string(output), "guest") {
-			t.Fatalf("%v: %s", err, output)
+		if all := string(output) + warnings.String(); err != nil || json.Unmarshal(output, &report) != nil || strings.Contains(all, "MARKER") || strings.Contains(all, "guest") {
+			t.Fatalf("%v: %s", err, all)
 		}
 		got := fmt.Sprint(report.Live.NewQueues)
 		for _, hazard := range report.Live.Hazards {

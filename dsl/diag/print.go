@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/weirflow/weir/dsl/redact"
 	"golang.org/x/text/width"
 )
 
@@ -67,7 +69,7 @@ func (p Printer) quote(b *strings.Builder, at hcl.Range, style Style) {
 	number, last := at.Start.Line, min(at.End.Line, at.Start.Line+mostLines-1)
 	digits := max(len(strconv.Itoa(last)), 3)
 	for line := range bytes.Lines(source.Bytes[offset:]) {
-		text := strings.TrimRight(string(line), "\r\n")
+		text := redact.SourceLine(strings.TrimRight(string(line), "\r\n"))
 		from := min(max(at.Start.Byte-offset, len(text)-len(strings.TrimLeft(text, " \t"))), len(text))
 		to := min(max(at.End.Byte-offset, from), len(text))
 		before, marked, after := shown(tail(text[:from])), shown(head(text[from:to], 2*margin)), shown(head(text[to:], margin))

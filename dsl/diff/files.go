@@ -14,6 +14,7 @@ import (
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/dsl/format/json"
 	"github.com/weirflow/weir/dsl/format/xml"
+	"github.com/weirflow/weir/dsl/redact"
 	"github.com/weirflow/weir/dsl/schema"
 	"github.com/weirflow/weir/dsl/value"
 )
@@ -27,16 +28,16 @@ func rowsOf(table *dvm.Table) []Part {
 	}
 	secret := map[string]bool{}
 	for _, column := range shape.Columns {
-		secret[column] = IsSecretField(column, false)
+		secret[column] = redact.IsSecretField(column, false)
 	}
 	rows := make([]Part, len(table.Rows()))
 	for i, row := range table.Rows() {
 		cells := dvm.Cells(row.(*value.Object))
 		show := func(column string) string {
 			if secret[column] {
-				return Hidden
+				return redact.Hidden
 			}
-			return strconv.Quote(Redact(cells[column]))
+			return strconv.Quote(redact.Text(cells[column]))
 		}
 		rows[i] = Part{Name: "row", Block: true}
 		for _, column := range identity {

@@ -11,20 +11,21 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/redact"
 	"github.com/weirflow/weir/dsl/value"
 )
 
 // printer writes compiled expressions much as HCL. It is copied as it descends.
 type printer struct {
 	named   bool      // loop variables and parameters have their names, not their positions
-	guarded bool      // see IsSecretField
+	guarded bool      // see redact.IsSecretField
 	secret  bool      // literals here are hidden
 	hid     *[]string // the texts that it has hidden
 	splats  []int     // the slots of items that have no name
 }
 
 func (p printer) within(name string) printer {
-	p.secret = p.secret || IsSecretField(name, p.guarded)
+	p.secret = p.secret || redact.IsSecretField(name, p.guarded)
 	return p
 }
 
@@ -82,7 +83,7 @@ func fieldName(name string) string {
 	if hclsyntax.ValidIdentifier(name) {
 		return name
 	}
-	return strconv.Quote(Redact(name))
+	return strconv.Quote(redact.Text(name))
 }
 
 func (p printer) node(n eval.Node) string {
@@ -139,7 +140,7 @@ func (p printer) node(n eval.Node) string {
 		target := p.node(n.Target)
 		return "set(" + target + ", " + p.within(strings.TrimSuffix(target, "]")).node(n.Value) + ")"
 	}
-	return Redact(withoutLayout(n.Where().Source())) // a variable that has no value
+	return redact.Text(withoutLayout(n.Where().Source())) // a variable that has no value
 }
 
 func withoutLayout(source string) string {
@@ -168,9 +169,9 @@ func (p printer) literal(v value.Value) string {
 		text, _ := value.AsText(v) // cannot fail for these
 		if p.secret && text != "" {
 			*p.hid = append(*p.hid, text)
-			return Hidden
+			return redact.Hidden
 		}
-		if safe := Redact(text); safe != text {
+		if safe := redact.Text(text); safe != text {
 			*p.hid = append(*p.hid, text)
 			return strconv.Quote(safe)
 		}
@@ -223,7 +224,7 @@ func (p printer) template(n *eval.Template) string {
 	}
 	// A credential may be spelt across several parts.
 	whole := b.String()
-	if safe := Redact(whole); safe != whole {
+	if safe := redact.Text(whole); safe != whole {
 		whole, *p.hid = safe, append(*p.hid, whole)
 	}
 	return `"` + whole + `"`
@@ -318,7 +319,7 @@ func (p printer) call(n *eval.Call) string {
 	args := make([]string, len(n.Args))
 	for i, arg := range n.Args {
 		inner := p
-		inner.secret = p.secret || strings.HasPrefix(n.Func.Name, "hmac") && IsSecretField(n.Func.Param(i).Name, true)
+		inner.secret = p.secret || strings.HasPrefix(n.Func.Name, "hmac") && redact.IsSecretField(n.Func.Param(i).Name, true)
 		args[i] = inner.node(arg)
 	}
 	if n.Expand {

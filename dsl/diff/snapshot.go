@@ -12,6 +12,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
+	"github.com/weirflow/weir/dsl/redact"
 	"github.com/weirflow/weir/dsl/value"
 )
 
@@ -81,7 +82,7 @@ func Take(plan *dsl.Plan) *Snapshot {
 	t := taker{secret: map[value.Ref]bool{}}
 	variables := dsl.All[*dsl.Variable](plan)
 	for _, v := range variables {
-		if v.Sensitive || IsSecretField(v.Label, false) {
+		if v.Sensitive || redact.IsSecretField(v.Label, false) {
 			t.conceal([]value.Ref{v})
 		}
 	}
@@ -171,7 +172,7 @@ func (t *taker) conceal(origins []value.Ref) { eachOrigin(origins, t.secret, fun
 func (t *taker) variable(v *dsl.Variable) Part {
 	switch {
 	case t.secret[v]:
-		return Part{Name: "value", Value: Hidden, hidden: value.Show(v.Value)}
+		return Part{Name: "value", Value: redact.Hidden, hidden: value.Show(v.Value)}
 	case v.Unset:
 		return Part{Name: "value", Value: "(not set)", Unset: true}
 	}
@@ -246,7 +247,7 @@ func (t *taker) attribute(name string, e *eval.Expr, guarded bool) Part {
 		part.hidden = strings.Join(*p.hid, "\x00")
 	}
 	if e.Sensitive != nil {
-		part = Part{Name: name, Value: Hidden, hidden: part.Value + part.hidden}
+		part = Part{Name: name, Value: redact.Hidden, hidden: part.Value + part.hidden}
 	}
 	if len(*p.hid) > 0 || p.secret || e.Sensitive != nil {
 		t.conceal(e.Origins)
@@ -262,7 +263,7 @@ func (t *taker) attribute(name string, e *eval.Expr, guarded bool) Part {
 func readsCredential(e *eval.Expr) (found bool) {
 	eachOrigin(e.Origins, map[value.Ref]bool{}, func(origin value.Ref) {
 		_, isMapping := origin.(*dsl.Mapping)
-		found = found || !isMapping && IsSecretField(origin.(block.Declared).Declaration().Label, false)
+		found = found || !isMapping && redact.IsSecretField(origin.(block.Declared).Declaration().Label, false)
 	})
 	return found
 }

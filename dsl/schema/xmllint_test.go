@@ -30,6 +30,9 @@ var texts = strings.Split("|0|-0|+1|1|-1|007|1.|.5|.|1.50|1.505|12345.6|123456.7
 // each processor bound the digits of a year.
 var knownDifferences = regexp.MustCompile(`^(NMTOKENS |IDREFS |base64Binary .*[^A-Za-z0-9+/= ].*|gYear \d{10,})$`)
 
+// signedUnsigned is a refusal that libxml2 2.9 makes, and later versions do not.
+var signedUnsigned = regexp.MustCompile(`unsigned\w+': '(-0|\+1)' is not|'(-0|\+1)' is not .*xs:unsigned`)
+
 // agree runs xmllint once over all the messages, and compares each verdict.
 func agree(t *testing.T, dir, name string, messages []string) {
 	t.Helper()
@@ -55,7 +58,9 @@ func agree(t *testing.T, dir, name string, messages []string) {
 		}
 		if (violations == nil) != (verdicts[i][1] == "validates") {
 			theirs := regexp.MustCompile(fmt.Sprintf(`(?m)^%d:.*`, i)).Find(output)
-			t.Errorf("weir: %v\nxmllint: %s %s\n%s", violations, verdicts[i][1], theirs, message)
+			if !signedUnsigned.Match(theirs) {
+				t.Errorf("weir: %v\nxmllint: %s %s\n%s", violations, verdicts[i][1], theirs, message)
+			}
 		}
 	}
 	if t.Logf("%d of %d messages are valid", valid, len(messages)); valid == 0 || valid == len(messages) {

@@ -84,7 +84,7 @@ func TestAServerThatWithholdsRowsFailsTheRun(t *testing.T) {
 		emptyWithFlag:     "it says that rows remain, but gives none",
 		`{"features":[]}`: "The server gave 3 rows, but it counts 9",
 		`{"layers":[]}`:   "it holds no features",
-		`<html>`:          "it holds no features",
+		`<html>`:          "the reply cannot be read",
 		`{"features":[{"properties":{"objectid":1}}]}`: "other than those that it was asked for",
 	} {
 		arcgis := newServer(t, 9, quirks{claims: 3})

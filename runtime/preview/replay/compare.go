@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weirflow/weir/dsl/diff"
 	"github.com/weirflow/weir/dsl/format/compare"
+	"github.com/weirflow/weir/dsl/redact"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/executor"
@@ -234,8 +234,8 @@ func bodyDifferences(old, next *output, before, after []byte) []compare.Differen
 // shown hides the credentials that a message, or a step, has put in a value.
 func (p place) shown(v values) values {
 	name := strings.Trim(p.path[strings.LastIndexByte(p.path, '/')+1:], "()")
-	if diff.IsSecretField(name, strings.HasPrefix(p.path, "(") && strings.Contains(p.path, "/")) {
-		return values{diff.Hidden, diff.Hidden}
+	if redact.IsSecretField(name, strings.HasPrefix(p.path, "(") && strings.Contains(p.path, "/")) {
+		return values{redact.Hidden, redact.Hidden}
 	}
-	return values{diff.Redact(v.old), diff.Redact(v.next)}
+	return values{redact.Text(v.old), redact.Text(v.next)}
 }

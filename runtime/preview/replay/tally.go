@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/weirflow/weir/dsl/diff"
+	"github.com/weirflow/weir/dsl/redact"
 )
 
 // Bounds on what is remembered, however many messages there are.
@@ -77,7 +78,7 @@ func (c *counter) add(message int, file string, d difference) {
 func (c *counter) group(varies bool) Group {
 	shown := c.shown(c.values)
 	old, next := diff.Clip(shown.old, shown.next, maxValue)
-	reason, _ := diff.Clip(diff.Redact(c.reason), "", maxValue)
+	reason, _ := diff.Clip(redact.Text(c.reason), "", maxValue)
 	return Group{c.kind, c.target, c.path, c.count, varies, old, next, c.example, reason}
 }
 

@@ -1,4 +1,5 @@
-package diff
+// Package redact hides what looks like a credential, though nobody marked it as sensitive.
+package redact
 
 import (
 	"regexp"
@@ -31,8 +32,8 @@ func IsSecretField(name string, guarded bool) bool {
 	return secretName.MatchString(name) || guarded && guardedName.MatchString(name) && name != "host_key"
 }
 
-// Redact returns text without the credentials typed in it.
-func Redact(text string) string {
+// Text returns text without the credentials typed in it.
+func Text(text string) string {
 	if !strings.ContainsAny(text, "@=:<") {
 		return text
 	}
@@ -40,4 +41,21 @@ func Redact(text string) string {
 		text = pattern.ReplaceAllString(text, "${1}"+Hidden+"${2}")
 	}
 	return text
+}
+
+// secretsInSource each hide their first group.
+var secretsInSource = []*regexp.Regexp{
+	regexp.MustCompile(`://[^\s:/@"]*:([^\s"$]*)@`),
+	regexp.MustCompile(`(?i)"[^"]*(?:` + secretWords + `|[?&]key|[?&]sig)=([^\s&;"$]+)`),
+	regexp.MustCompile(`(?i)(?:` + secretWords + `)"?\s*=\s*"((?:\\.|[^"\\$])+)"`),
+}
+
+// SourceLine stars out the credentials typed in a line of HCL, and keeps its length.
+func SourceLine(line string) string {
+	for _, pattern := range secretsInSource {
+		for _, at := range pattern.FindAllStringSubmatchIndex(line, -1) {
+			line = line[:at[2]] + strings.Repeat("*", at[3]-at[2]) + line[at[3]:]
+		}
+	}
+	return line
 }
