@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -40,6 +41,15 @@ type ErrorFilter struct {
 }
 
 func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, error) {
+	c, err := s.cheapConditionsOf(ctx, f)
+	if err == nil && f.Text != "" {
+		s.containing(c, f.Text)
+	}
+	return c, err
+}
+
+// cheapConditionsOf reads no message, so it may let through errors that lack the filter's text.
+func (s *Store) cheapConditionsOf(ctx context.Context, f ErrorFilter) (*conditions, error) {
 	c := &conditions{}
 	if len(f.IDs) > MaxFilterIDs {
 		return nil, fmt.Errorf("%d ids are more than the %d that can be selected at once", len(f.IDs), MaxFilterIDs)
@@ -75,7 +85,7 @@ func (s *Store) conditionsOf(ctx context.Context, f ErrorFilter) (*conditions, e
 	if f.Text == "" {
 		return c, nil
 	}
-	return c, s.containing(ctx, c, f.Text)
+	return c, s.inBlocksWith(ctx, c, f.Text)
 }
 
 // Errors returns the newest errors that match, newest first, without their
@@ -91,17 +101,25 @@ func (s *Store) OldestErrors(ctx context.Context, f ErrorFilter, limit int) ([]E
 }
 
 func (s *Store) search(ctx context.Context, f ErrorFilter, direction string, limit int) ([]Error, error) {
-	c, err := s.conditionsOf(ctx, f)
+	c, err := s.cheapConditionsOf(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	return s.pageOfErrors(ctx, c, "e.seq "+direction, orDefault(limit))
+	among, order := "weir_errors", "e.seq "+direction
+	if f.Text != "" {
+		// The LIMIT makes the database sort first, and then read messages only until the page is full.
+		// Just after a storm, PostgreSQL has no statistics, and would rather read them all.
+		among = fmt.Sprintf("(SELECT e.seq FROM weir_errors e%s ORDER BY %s LIMIT %d)", c.where(), order, int64(math.MaxInt64))
+		c = &conditions{args: c.args}
+		s.containing(c, f.Text)
+	}
+	return s.pageOfErrors(ctx, among, c, order, orDefault(limit))
 }
 
 // pageOfErrors chooses among the narrow rows, and reads the wide ones only then.
-func (c conn) pageOfErrors(ctx context.Context, where *conditions, order string, limit int) ([]Error, error) {
-	return c.listErrors(ctx, fmt.Sprintf(" WHERE e.seq IN (SELECT e.seq FROM weir_errors e%s ORDER BY %s LIMIT %d) ORDER BY %[2]s",
-		where.where(), order, limit), where.args)
+func (c conn) pageOfErrors(ctx context.Context, among string, where *conditions, order string, limit int) ([]Error, error) {
+	return c.listErrors(ctx, fmt.Sprintf(" WHERE e.seq IN (SELECT e.seq FROM %s e%s ORDER BY %s LIMIT %d) ORDER BY %[3]s",
+		among, where.where(), order, limit), where.args)
 }
 
 func (c conn) listErrors(ctx context.Context, clauses string, args []any) (list []Error, err error) {

@@ -41,7 +41,7 @@ func (s *Store) InFirstOrder(ctx context.Context, f ErrorFilter, visit func([]Er
 func (s *Store) inFirstOrder(ctx context.Context, c *conditions, visit func([]Error) error) error {
 	c.add("(e.place, e.seq) > (?, ?)", int64(math.MinInt64), int64(0))
 	for pages := 1; ; pages++ {
-		page, err := s.pageOfErrors(ctx, c, "e.place, e.seq", pageSize)
+		page, err := s.pageOfErrors(ctx, "weir_errors", c, "e.place, e.seq", pageSize)
 		if err != nil {
 			return err
 		}

@@ -69,8 +69,8 @@ func grams(text []byte) iter.Seq[uint64] {
 	}
 }
 
-// containing adds the condition that an error's cause or body contains text.
-func (s *Store) containing(ctx context.Context, c *conditions, text string) error {
+// inBlocksWith adds the condition that an error is in a block that may contain text.
+func (s *Store) inBlocksWith(ctx context.Context, c *conditions, text string) error {
 	needle := lower(text)
 	blocks := []string{"-1"}
 	err := s.Query(ctx, `SELECT block, filter FROM weir_error_text`, nil, func(r Row) error {
@@ -88,10 +88,15 @@ func (s *Store) containing(ctx context.Context, c *conditions, text string) erro
 		return nil
 	})
 	c.add(fmt.Sprintf("e.seq / %d IN (%s)", errorsPerBlock, strings.Join(blocks, ",")))
+	return err
+}
+
+// containing adds the condition that an error's cause or body contains text.
+func (s *Store) containing(c *conditions, text string) {
+	needle := lower(text)
 	inCause := fmt.Sprintf(s.dialect.contains, "t.cause")
 	inBody := fmt.Sprintf(s.dialect.contains, fmt.Sprintf(s.dialect.lower, "t.body"))
 	c.add("(SELECT "+inCause+" OR "+inBody+" FROM weir_error_messages t WHERE t.seq = e.seq)", needle, needle)
-	return err
 }
 
 // lower changes only ASCII, so it is the same wherever text is cut.
