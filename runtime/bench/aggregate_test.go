@@ -46,7 +46,8 @@ func (o orders) drain(t *testing.T, c contender, site string, linesPerOutput int
 	defer a.close()
 	a.fill(w, route{from: "in", input: o.line})
 	syscall.Sync()
-	began, process := time.Now(), testserver.Start(t, c.command(t, w, a))
+	cmd := c.command(t, w, a) // which may have to build weir
+	began, process := time.Now(), testserver.Start(t, cmd)
 	for delivered := 0; delivered < w.count/linesPerOutput; {
 		time.Sleep(time.Duration(o) * 2 * time.Microsecond) // counting a long queue is work too
 		var err error

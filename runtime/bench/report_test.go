@@ -105,16 +105,23 @@ const saxonJar = "/usr/share/java/Saxon-HE.jar"
 func TestMappingAlone(t *testing.T) {
 	table("Mapping alone: parse, map and write", "Message", "weir, µs of CPU", "Saxon", "Saxon's as a multiple")
 	for _, size := range sizes {
-		own := cpuPerCall(t, mapper(t, size))
-		output, err := exec.Command("java", "-cp", cmp.Or(os.Getenv("SAXON"), saxonJar), testdata(t, "peers/Saxon.java"),
-			testdata(t, "peers/map.xsl"), testdata(t, size+".xml"), testdata(t, size+".expected.xml")).CombinedOutput()
-		nanoseconds, notNumber := strconv.Atoi(strings.TrimSpace(string(output)))
-		if err != nil || notNumber != nil {
-			t.Errorf("Saxon needs a JDK and libsaxonhe-java, or SAXON set to its jar: %v\n%s", err, output)
+		var owns, saxons []float64
+		for range rounds() {
+			owns, saxons = append(owns, cpuPerCall(t, mapper(t, size))), append(saxons, saxonCPUPerCall(t, size))
 		}
-		saxon := float64(nanoseconds) / 1000
+		own, saxon := percentile(owns, 50), percentile(saxons, 50)
 		fmt.Printf("| %s | %.1f | %.1f | %.1f |\n", usagePoints(t, size).name, own, saxon, saxon/own)
 	}
+}
+
+func saxonCPUPerCall(t testing.TB, size string) float64 {
+	output, err := exec.Command("java", "-cp", cmp.Or(os.Getenv("SAXON"), saxonJar), testdata(t, "peers/Saxon.java"),
+		testdata(t, "peers/map.xsl"), testdata(t, size+".xml"), testdata(t, size+".expected.xml")).CombinedOutput()
+	nanoseconds, notNumber := strconv.Atoi(strings.TrimSpace(string(output)))
+	if err != nil || notNumber != nil {
+		t.Fatalf("Saxon needs a JDK and libsaxonhe-java, or SAXON set to its jar: %v\n%s", err, output)
+	}
+	return float64(nanoseconds) / 1000
 }
 
 // cpuPerCall is the best of several rounds, in microseconds, with the collector's work included.

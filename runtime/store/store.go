@@ -83,9 +83,9 @@ func OpenMemory(ctx context.Context) (*Store, error) {
 	return newStore(sqliteDialect, db, db).migrated(ctx)
 }
 
-// writerOptions let a batch of scattered writes stay in memory until it commits, and
-// let a page change many times in the log before it is copied to the file.
-const writerOptions = "&_pragma=cache_size(-8192)&_pragma=wal_autocheckpoint(16384)&_pragma=temp_store(MEMORY)"
+// writerOptions let a page change many times in the log before it is copied to the file.
+// A larger cache gains nothing, and the driver's allocator takes twice its size.
+const writerOptions = "&_pragma=wal_autocheckpoint(16384)&_pragma=temp_store(MEMORY)"
 
 func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	path, err := filepath.Abs(filepath.Join(dataDir, FileName))

@@ -24,8 +24,6 @@ const (
 	MaxHeaderBytes = 1 << 20
 
 	idleTimeout = 50 * time.Second // below the minute after which most load balancers hang up
-	// maxPresized bounds what is allocated on the word of a Content-Length.
-	maxPresized = 8 << 20
 )
 
 // pool is a transport that is made on first use, and again after that failed,
@@ -114,15 +112,14 @@ func (c *Client) roundTrip(ctx context.Context, call *link.Call, h *hop, token s
 	defer reply.Body.Close()
 
 	// The transport has undone gzip, so the limit holds for what that yields.
-	var data bytes.Buffer
-	data.Grow(int(min(max(reply.ContentLength, 0), maxPresized)) + bytes.MinRead)
-	if _, err := data.ReadFrom(io.LimitReader(moving{reply.Body, call}, c.MaxReplySize+1)); err != nil {
+	data, err := io.ReadAll(io.LimitReader(moving{reply.Body, call}, c.MaxReplySize+1))
+	if err != nil {
 		return nil, err
 	}
-	if int64(data.Len()) > c.MaxReplySize {
+	if int64(len(data)) > c.MaxReplySize {
 		return nil, c.errorf(value.Technical, ReplyTooLarge, "the reply to %s is larger than max_reply_size, which is %d bytes", h.name, c.MaxReplySize)
 	}
-	return c.read(h, reply.StatusCode, reply.Header, data.Bytes()), nil
+	return c.read(h, reply.StatusCode, reply.Header, data), nil
 }
 
 // moving starts the time limit afresh whenever bytes move.
