@@ -81,7 +81,7 @@ func (m *module) declare(s *symbol, decoder block.Decoder, kind *block.Kind, b *
 	case *Flow:
 		m.decodeFlow(declared, decoder, b, path)
 	case *DVM:
-		declared.folder, declared.sources = m.dvms, m.plan.Sources
+		declared.folder, declared.sources, declared.unread = m.dvms, m.plan.Sources, m.NoRows
 		decl.Settings, _ = decoder.Decode(kind, b, declared)
 		usable = declared.live != nil // a mistake in its rows does not hide those in its uses
 	case *Param:

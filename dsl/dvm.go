@@ -43,6 +43,7 @@ type DVM struct {
 	live    *dvm.Live
 	folder  *dvmFolder
 	sources map[string]*hcl.File
+	unread  bool
 }
 
 // TableName implements eval.DVM.
@@ -65,7 +66,9 @@ func (d *DVM) Check(p block.Problems) {
 	if !d.checkColumns(p) {
 		return
 	}
-	d.live = dvm.NewLive(dvm.Empty(d.Shape()))
+	if d.live = dvm.NewLive(dvm.Empty(d.Shape())); d.unread {
+		return
+	}
 	if !d.File.IsSet() {
 		if d.File = d.folder.claim(d.Name, p); !d.File.IsSet() {
 			return

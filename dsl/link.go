@@ -18,8 +18,10 @@ func (l *loader) link() {
 	plan.Flows, plan.DVMs = All[*Flow](plan), All[*DVM](plan)
 	l.linkQueues()
 	l.plugExtensions()
-	for _, folder := range l.folders {
-		folder.refuseStrays(plan, l.diags)
+	if !l.NoRows {
+		for _, folder := range l.folders {
+			folder.refuseStrays(plan, l.diags)
+		}
 	}
 	if l.diags.HasErrors() {
 		return

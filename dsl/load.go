@@ -23,6 +23,8 @@ type Options struct {
 	// Offline lets connections do without variables that have no value, so that
 	// checking and testing need no secret.
 	Offline bool
+	// NoRows leaves every DVM empty and its file unread, for work that looks nothing up.
+	NoRows bool
 	// Tests also loads the tests folders.
 	Tests bool
 }

@@ -18,7 +18,7 @@ import (
 
 var _ = register(func(a *app) *cobra.Command {
 	return group(operating, "dvm", "Look at DVMs, and edit them while the site runs",
-		a.operate(&cobra.Command{
+		a.operateOn(offline, &cobra.Command{
 			Use: "show [DVM]", Args: operands(0, 1), ValidArgsFunction: a.completeFirst(dvmNames),
 			Short: "Show a DVM's rows with its overrides, or list the DVMs",
 		}, showDVM),
@@ -35,7 +35,7 @@ var _ = register(func(a *app) *cobra.Command {
 // onTable is operate for a command whose first operand is a DVM.
 func (a *app) onTable(cmd *cobra.Command, work func(context.Context, *operation, *admin.Table, []string) error) *cobra.Command {
 	cmd.ValidArgsFunction = a.completeFirst(dvmNames)
-	return a.operate(cmd, func(ctx context.Context, o *operation, args []string) error {
+	return a.operateOn(offline, cmd, func(ctx context.Context, o *operation, args []string) error {
 		table, err := admin.OpenTable(ctx, o.Engine, args[0])
 		if err != nil {
 			return err
@@ -189,7 +189,7 @@ type missJSON struct {
 
 func (a *app) dvmMisses() *cobra.Command {
 	var forget bool
-	cmd := a.operate(&cobra.Command{
+	cmd := a.operateOn(offline, &cobra.Command{
 		Use: "misses [DVM...]", Short: "List the codes that look-ups did not find, the most frequent first", ValidArgsFunction: a.completeFirst(dvmNames),
 	}, func(ctx context.Context, o *operation, names []string) error {
 		tables, err := o.tables(ctx, names)
@@ -200,7 +200,7 @@ func (a *app) dvmMisses() *cobra.Command {
 		for _, table := range tables {
 			found, err := o.Store.Misses(ctx, table.Path, store.MaxMissedCodes)
 			if err == nil && forget {
-				err = o.Store.ClearMisses(ctx, table.Path, "", "")
+				err = table.ForgetMisses(ctx, operator())
 			}
 			if err != nil {
 				return err
@@ -223,7 +223,7 @@ func (a *app) dvmMisses() *cobra.Command {
 
 func (a *app) dvmExport() *cobra.Command {
 	var toStdout bool
-	cmd := a.operate(&cobra.Command{
+	cmd := a.operateOn(offline, &cobra.Command{
 		Use: "export [DVM...]", ValidArgsFunction: a.completeFirst(dvmNames),
 		Short: "Fold overrides into the DVMs' files",
 		Long: "Fold overrides into the DVMs' files, to be committed; by default, for every DVM that has any.\n" +

@@ -60,6 +60,7 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 	list := newList(o.app, o.json, []any{"ERROR", "TIME", "STATUS", "FLOW", "ID", "CODE", "CAUSE"}, func(e view.Error) []any {
 		return []any{e.ID, e.Time, e.Status, e.FlowName, e.BusinessID, e.Code, store.Clip(e.Message, shownCause)}
 	})
+	listed := map[flowKey]bool{}
 	for page := filter; list.length < limit; {
 		found, err := o.Store.Errors(ctx, page, min(limit-list.length, errorsPage))
 		if err != nil {
@@ -68,9 +69,12 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 		if len(found) == 0 {
 			break
 		}
-		for i := range found {
-			if err := list.add(view.OfError(&found[i])); err != nil {
+		for _, e := range found {
+			if err := list.add(view.OfError(&e)); err != nil {
 				return err
+			}
+			if !o.json {
+				listed[flowKey{e.Flow, e.OrderKey}] = true
 			}
 		}
 		page.Before = found[len(found)-1].Seq
@@ -87,11 +91,13 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 	case total > list.length:
 		o.notef("These are the newest %d of %d. --group counts them by cause.", list.length, total)
 	}
-	return o.listHolds(ctx)
+	return o.listHolds(ctx, listed)
 }
 
-// listHolds shows every order key that is held back, whatever the list has left out.
-func (o *operation) listHolds(ctx context.Context) error {
+type flowKey struct{ flow, orderKey string }
+
+// listHolds shows which of the listed errors' order keys are held back.
+func (o *operation) listHolds(ctx context.Context, listed map[flowKey]bool) error {
 	t := o.table()
 	for _, flow := range o.Plan.Flows {
 		holds, err := o.Store.Holds(ctx, flow.Path)
@@ -103,7 +109,7 @@ func (o *operation) listHolds(ctx context.Context) error {
 			waiting[hold.Key]++
 		}
 		for _, hold := range holds {
-			if n, first := waiting[hold.Key]; first {
+			if n, first := waiting[hold.Key]; first && listed[flowKey{flow.Path, hold.Key}] {
 				t.row("hold:", flow.Name, "key "+hold.Key, "by error "+hold.ErrorID, count(n-1, "message")+" behind it")
 				delete(waiting, hold.Key)
 			}

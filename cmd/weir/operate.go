@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/host"
@@ -23,12 +24,18 @@ type operation struct {
 	json bool
 }
 
-// operate makes cmd run work as an operation, and gives it --json.
-func (a *app) operate(cmd *cobra.Command, work func(ctx context.Context, o *operation, args []string) error) *cobra.Command {
+type operationWork func(ctx context.Context, o *operation, args []string) error
+
+// operate makes cmd run work as an operation that reads no DVM, and gives it --json.
+func (a *app) operate(cmd *cobra.Command, work operationWork) *cobra.Command {
+	return a.operateOn(withoutRows, cmd, work)
+}
+
+func (a *app) operateOn(how dsl.Options, cmd *cobra.Command, work operationWork) *cobra.Command {
 	o := &operation{app: a}
 	cmd.Flags().BoolVar(&o.json, "json", false, "print JSON, one object a line")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		plan, err := a.load(offline)
+		plan, err := a.load(how)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ type reportFlags struct {
 
 func (a *app) queueReport() *cobra.Command {
 	var flags reportFlags
-	cmd := a.operate(&cobra.Command{
+	cmd := a.operateOn(offline, &cobra.Command{
 		Use: "report [QUEUE...]", ValidArgsFunction: a.completeFirst(queueNames),
 		Short: "Count a queue's messages by event",
 		Long: "Count messages by the event that the consuming flow reads from them; by default, for every queue but the error queues.\n" +

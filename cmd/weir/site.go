@@ -20,6 +20,8 @@ import (
 var (
 	online  = dsl.Options{}
 	offline = dsl.Options{Offline: true} // needs no secret
+	// A running site outlives a broken DVM file, and so must the commands that operate it.
+	withoutRows = dsl.Options{Offline: true, NoRows: true}
 )
 
 // options completes a way to load with weir's kinds and bundles, and the variables given.

@@ -150,6 +150,14 @@ func (t *Table) Set(ctx context.Context, id string, cells map[string]string, who
 	return changed, err
 }
 
+// ForgetMisses clears the count of the codes that look-ups did not find.
+func (t *Table) ForgetMisses(ctx context.Context, who string) error {
+	if err := t.engine.Store.ClearMisses(ctx, t.Path, "", ""); err != nil {
+		return err
+	}
+	return t.engine.Store.Audit(ctx, store.Change{Who: who, Action: "dvm misses clear", Subject: t.Path})
+}
+
 // Add is Set for a new row: it never changes one that the table has.
 func (t *Table) Add(ctx context.Context, cells map[string]string, who string) error {
 	if draft := t.Live().Draft(); draft.Row(draft.ID(cells)) != nil {

@@ -219,10 +219,7 @@ func (c *Console) resetRow(r *request, table *admin.Table) (string, error) {
 }
 
 func (c *Console) forgetMisses(r *request, table *admin.Table) (string, error) {
-	if err := c.Store.ClearMisses(r.Context(), table.Path, "", ""); err != nil {
-		return "", err
-	}
-	return "Cleared the missed codes of " + table.Name + ".", c.Store.Audit(r.Context(), store.Change{Who: r.user.Name, Action: "dvm misses clear", Subject: table.Path})
+	return "Cleared the missed codes of " + table.Name + ".", table.ForgetMisses(r.Context(), r.user.Name)
 }
 
 // dvmFile is exact, to take the place of the site's file.
