@@ -57,8 +57,10 @@ func (s *Store) cheapConditionsOf(ctx context.Context, f ErrorFilter) (*conditio
 	if len(f.IDs) > 0 {
 		c.add("e.id IN "+marks(len(f.IDs)), anys(f.IDs)...)
 	}
-	if len(f.Statuses) > 0 {
-		c.add("e." + statusIn(f.Statuses))
+	// Until it has statistics, PostgreSQL takes an IN to match next to nothing, and plans badly for a storm's errors.
+	unwanted := slices.DeleteFunc(slices.Concat(Unsettled, Settled), func(status Status) bool { return slices.Contains(f.Statuses, status) })
+	if len(f.Statuses) > 0 && len(unwanted) > 0 {
+		c.add("NOT e." + statusIn(unwanted))
 	}
 	given(c, "? IN (e.flow, e.flow_name)", f.Flow)
 	given(c, "? IN (e.queue, e.error_queue)", f.Queue)
