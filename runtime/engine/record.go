@@ -111,6 +111,3 @@ func (e *Engine) noteTrip(flow *dsl.Flow, in *broker.Message, started time.Time,
 
 // TripsNotKept counts the trips that the history had no room for while the store was away or slow.
 func (e *Engine) TripsNotKept() int64 { return e.history.Dropped() }
-
-// FlushHistory writes the trips recorded so far, which otherwise takes up to a second.
-func (e *Engine) FlushHistory(ctx context.Context) error { return e.history.Flush(ctx) }

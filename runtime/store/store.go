@@ -73,16 +73,6 @@ func New(ctx context.Context, address, dataDir string) (*Store, error) {
 	return openPostgres(address, postgresSession)
 }
 
-// OpenMemory makes an empty store that lasts until Close.
-func OpenMemory(ctx context.Context) (*Store, error) {
-	db, err := sql.Open("sqlite", ":memory:")
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1) // each connection would have a database of its own
-	return newStore(sqliteDialect, db, db).migrated(ctx)
-}
-
 // writerOptions let a page change many times in the log before it is copied to the file.
 // A larger cache gains nothing, and the driver's allocator takes twice its size.
 const writerOptions = "&_pragma=wal_autocheckpoint(16384)&_pragma=temp_store(MEMORY)"

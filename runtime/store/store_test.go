@@ -69,19 +69,18 @@ func TestAnyFolderName(t *testing.T) {
 	must(os.Stat(filepath.Join(dir, store.FileName)))
 }
 
-func TestMemoryStoresAreApartAndOutliveCancelledCalls(t *testing.T) {
-	a, b := must(store.OpenMemory(ctx)), must(store.OpenMemory(ctx))
-	check(t, a.SetSetting(ctx, "k", []byte("v")))
-	cancelled, cancel := context.WithCancel(ctx)
-	err := a.Write(cancelled, func(tx *store.Tx) error {
-		must(tx.Exec(cancelled, `DELETE FROM weir_settings`))
-		cancel()
-		return nil
+func TestACancelledWriteChangesNothing(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		check(t, s.SetSetting(ctx, "k", []byte("v")))
+		cancelled, cancel := context.WithCancel(ctx)
+		err := s.Write(cancelled, func(tx *store.Tx) error {
+			must(tx.Exec(cancelled, `DELETE FROM weir_settings`))
+			cancel()
+			return nil
+		})
+		equal(t, err != nil, true)
+		equal(t, must(s.Setting(ctx, "k")), []byte("v"))
 	})
-	equal(t, err != nil, true)
-	equal(t, must(a.Setting(ctx, "k")), []byte("v"))
-	equal(t, must(b.Setting(ctx, "k")), nil)
-	check(t, errors.Join(a.Close(), b.Close()))
 }
 
 func TestPausesSettingsAndTheAuditLog(t *testing.T) {
