@@ -90,7 +90,7 @@ func (l *loader) fromEnvironment(key, name, text string, declared []string) (str
 	}
 	for _, label := range declared {
 		if strings.EqualFold(label+"_FILE", name) {
-			data, err := os.ReadFile(text) //nolint:gosec // the operator names the file
+			data, err := os.ReadFile(text)
 			if err != nil {
 				l.diags.Add(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Cannot read a file", Detail: "For " + key + ": " + diag.Sentence(err.Error())})
 			}

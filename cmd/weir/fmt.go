@@ -40,7 +40,7 @@ func (a *app) format(paths []string, check bool) error {
 	sources, changed := map[string]*hcl.File{}, 0
 	var diags hcl.Diagnostics
 	for _, name := range files {
-		saved, err := os.ReadFile(name) //nolint:gosec // the operator names the file
+		saved, err := os.ReadFile(name)
 		if err != nil {
 			return err
 		}

@@ -61,10 +61,10 @@ func (a *app) initSite(bundle, dir string) error {
 	}
 	for _, name := range names {
 		target := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil { //nolint:gosec // source files
+		if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 			return err
 		}
-		if err := os.WriteFile(target, files[name], 0o666); err != nil { //nolint:gosec // source files
+		if err := os.WriteFile(target, files[name], 0o666); err != nil {
 			return err
 		}
 		fmt.Fprintln(a.stdout, target)

@@ -34,7 +34,7 @@ func (a *app) readOperand(name string) ([]byte, error) {
 	if name == "-" {
 		return io.ReadAll(a.stdin)
 	}
-	return os.ReadFile(name) //nolint:gosec // the operator names the file
+	return os.ReadFile(name)
 }
 
 // pairs reads the NAME=VALUE texts given with a flag.

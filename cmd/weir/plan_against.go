@@ -90,7 +90,7 @@ func (a *app) checkOut(ctx context.Context, ref, scratch string) (v otherVersion
 			return ""
 		}
 		var complaint bytes.Buffer
-		cmd := exec.CommandContext(ctx, "git", args...) //nolint:gosec // the ref cannot pass for an option
+		cmd := exec.CommandContext(ctx, "git", args...) // the ref cannot pass for an option
 		cmd.Dir, cmd.Stderr, cmd.Env = dir, &complaint, append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 		output, failure := cmd.Output()
 		if failure != nil {

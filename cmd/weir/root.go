@@ -151,7 +151,7 @@ func setting(flag, variable string) (string, error) {
 	if given != "" || file == "" {
 		return given, nil
 	}
-	data, err := os.ReadFile(file) //nolint:gosec // the operator names the file
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", variable, err)
 	}

@@ -87,7 +87,7 @@ func (a *app) test(ctx context.Context, flags testFlags) error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(flags.junit, report, 0o666); err != nil { //nolint:gosec // a report for others to read
+		if err := os.WriteFile(flags.junit, report, 0o666); err != nil { // a report for others to read
 			return err
 		}
 	}

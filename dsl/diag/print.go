@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/text/width"
 
 	"github.com/weirflow/weir/dsl/redact"
-	"golang.org/x/text/width"
 )
 
 // How much source a diagnostic quotes.

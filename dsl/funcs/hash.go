@@ -2,8 +2,8 @@ package funcs
 
 import (
 	"crypto/hmac"
-	"crypto/md5"  //nolint:gosec // partners' checksums ask for it
-	"crypto/sha1" //nolint:gosec // likewise
+	"crypto/md5" // partners' checksums ask for it, and for SHA-1
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"

@@ -10,7 +10,7 @@ import (
 // is under way go into the next together, so a backlog costs few round trips.
 type sharedReads struct {
 	patientState
-	ctx context.Context //nolint:containedctx // the stint's, since a query serves many runs
+	ctx context.Context // the stint's, since a query serves many runs
 
 	querying sync.Mutex
 	mutex    sync.Mutex

@@ -21,7 +21,7 @@ import (
 type stint struct {
 	*consumer
 	// ctx ends when the work must stop at once, and open before that, when no more may start.
-	ctx, open      context.Context //nolint:containedctx // they live as long as the stint
+	ctx, open      context.Context // they live as long as the stint
 	abandon, drain context.CancelFunc
 
 	capacity int

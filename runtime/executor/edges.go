@@ -61,7 +61,7 @@ type Pacer interface {
 }
 
 // Alone is the Pacer of a run that waits for no other.
-type Alone struct{ Context context.Context } //nolint:containedctx // it lives as long as one run
+type Alone struct{ Context context.Context } // it lives as long as one run
 
 // Identified implements Pacer.
 func (Alone) Identified(Identity) {}

@@ -21,7 +21,7 @@ import (
 // trip is what all the frames of one run share.
 type trip struct {
 	Identity
-	ctx         context.Context //nolint:containedctx // it lives as long as one run
+	ctx         context.Context // it lives as long as one run
 	edges       *Edges
 	pacer       Pacer
 	job         Job

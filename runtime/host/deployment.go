@@ -17,7 +17,7 @@ func (h *Host) recordDeployment(ctx context.Context) error {
 	for {
 		err := h.Store.RecordDeployment(ctx, deployment)
 		if err == nil || ctx.Err() != nil {
-			return nil //nolint:nilerr // a stop is no failure
+			return nil // a stop is no failure
 		}
 		h.Log.Warn("cannot record the deployed site, and will try again", "error", err)
 		select {

@@ -44,7 +44,7 @@ var _ = addService(func(h *Host, mux *http.ServeMux) (func(context.Context) erro
 type door struct {
 	opened chan struct{}
 	// working ends when the requests under way must be given up.
-	working context.Context //nolint:containedctx // it lives as long as the door is open
+	working context.Context // it lives as long as the door is open
 	inside  sync.RWMutex
 }
 

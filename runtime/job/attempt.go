@@ -27,7 +27,7 @@ const maxUnreported = 500
 // attempt is one process's try at finishing a run. It implements executor.Job.
 type attempt struct {
 	*Runner
-	ctx      context.Context //nolint:containedctx // it lives as long as one run
+	ctx      context.Context // it lives as long as one run
 	log      *slog.Logger
 	flow     *dsl.Flow
 	run      *store.Run

@@ -46,7 +46,7 @@ func (r *run) compareFile(at hcl.Range, subject string, body *executor.Body, fil
 	switch {
 	case err == nil && found == "":
 	case mayWrite:
-		err := errors.Join(os.MkdirAll(filepath.Dir(file.Disk), 0o777), os.WriteFile(file.Disk, compare.Pretty(body.Format, got), 0o666)) //nolint:gosec // a source file
+		err := errors.Join(os.MkdirAll(filepath.Dir(file.Disk), 0o777), os.WriteFile(file.Disk, compare.Pretty(body.Format, got), 0o666))
 		if err != nil {
 			r.failf(at, "Cannot write a file", "%s", diag.Sentence(err.Error()))
 			return

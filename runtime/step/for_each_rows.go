@@ -55,7 +55,7 @@ func (r *Rows) Check(p block.Problems) {
 // committed says where to go on, even if the rows before it have gone.
 type rowSource struct {
 	*Rows
-	ctx      context.Context //nolint:containedctx // it lives as long as one loop
+	ctx      context.Context // it lives as long as one loop
 	database *connection.SQL
 	binds    *value.Object
 }

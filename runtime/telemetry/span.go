@@ -65,7 +65,7 @@ func (t *Tracer) Begin(ctx context.Context, in executor.Input) executor.Trace {
 
 type runSpan struct {
 	tracer trace.Tracer
-	ctx    context.Context //nolint:containedctx // it holds the span
+	ctx    context.Context // it holds the span
 	span   trace.Span
 	steps  atomic.Int64
 }
@@ -96,7 +96,7 @@ func (r *runSpan) End(outcome executor.Outcome) {
 }
 
 // passOn carries a trace on, and records nothing.
-type passOn struct{ ctx context.Context } //nolint:containedctx // it holds the span
+type passOn struct{ ctx context.Context } // it holds the span
 
 // SendsTo implements executor.Span.
 func (p passOn) SendsTo(string) map[string]string {

@@ -158,7 +158,7 @@ func (w worker) replay(ctx context.Context, f folder, names []string) error {
 	address := f.either().Path
 	for _, name := range names {
 		file := f.path + string(filepath.Separator) + name
-		body, err := os.ReadFile(file) //nolint:gosec // the user names the folder
+		body, err := os.ReadFile(file)
 		if err != nil {
 			return fmt.Errorf("cannot replay: %w", err)
 		}
