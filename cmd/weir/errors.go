@@ -22,8 +22,6 @@ var _ = register(func(a *app) *cobra.Command {
 		a.errorsList(), a.errorsShow(), a.errorsRetry(), a.errorsDiscard(), a.errorsPurge())
 })
 
-var allStatuses = slices.Concat(store.Unsettled, store.Settled)
-
 // selection is the flags that choose errors.
 type selection struct {
 	filter   store.ErrorFilter
@@ -40,7 +38,7 @@ func (a *app) selectionFlags(cmd *cobra.Command, s *selection, helpOfAll string)
 	flags.StringVar(&s.filter.Code, "code", "", "only errors with this `CODE`")
 	flags.StringVar(&s.filter.At, "at", "", "only errors raised at this `FILE:LINE`")
 	flags.StringVar(&s.filter.Text, "text", "", "only errors with this `TEXT` in their body or cause")
-	flags.StringSliceVar(&s.statuses, "status", nil, "only errors with a `STATUS` among "+spell(allStatuses))
+	flags.StringSliceVar(&s.statuses, "status", nil, "only errors with a `STATUS` among "+spell(store.AllStatuses))
 	flags.BoolVar(&s.all, "all", false, helpOfAll)
 	periodFlags(cmd, &s.filter.Since, &s.filter.Until)
 	// These fail only for a flag that does not exist.
@@ -79,8 +77,8 @@ func (s *selection) read(o *operation, ids []string) (store.ErrorFilter, error) 
 		}
 	}
 	for _, status := range s.statuses {
-		if !slices.Contains(allStatuses, store.Status(status)) {
-			return filter, fmt.Errorf("there is no status %q. Choose from %s", status, spell(allStatuses))
+		if !slices.Contains(store.AllStatuses, store.Status(status)) {
+			return filter, fmt.Errorf("there is no status %q. Choose from %s", status, spell(store.AllStatuses))
 		}
 		filter.Statuses = append(filter.Statuses, store.Status(status))
 	}

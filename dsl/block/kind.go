@@ -41,6 +41,8 @@
 package block
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/weirflow/weir/dsl/value"
@@ -112,6 +114,15 @@ type Problems interface {
 	Written(attribute string) bool
 	// Range is where Errorf would report.
 	Range(attribute string) hcl.Range
+}
+
+// AtMostOne reports attributes that exclude each other, and returns whether any is set.
+func AtMostOne(p Problems, attributes ...string) bool {
+	given := slices.DeleteFunc(slices.Clone(attributes), func(name string) bool { return !p.Has(name) })
+	if len(given) > 1 {
+		p.Errorf(given[1], "Conflicting attributes", "Set either %s or %s, not both.", given[0], given[1])
+	}
+	return len(given) > 0
 }
 
 // Decl is embedded by what a site declares and refers to. It makes the struct a

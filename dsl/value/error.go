@@ -77,6 +77,13 @@ func AsError(err error) *Error {
 	return Technicalf(Internal, "a bug in weir: %v", err)
 }
 
+// Final keeps an error's step from being tried again, since part of its work is done or lost.
+func Final(err error) *Error {
+	failure := *AsError(err)
+	failure.Attempts = max(failure.Attempts, 1)
+	return &failure
+}
+
 func (e *Error) Error() string {
 	if e.At == "" {
 		return e.Code + ": " + e.Message

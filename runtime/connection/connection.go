@@ -88,14 +88,6 @@ func inSite(site, path string) string {
 	return filepath.Join(site, path)
 }
 
-// atMostOne reports two attributes that say the same thing, and whether either is set.
-func atMostOne(p block.Problems, a, b string) bool {
-	if p.Has(a) && p.Has(b) {
-		p.Errorf(b, "Conflicting attributes", "Set either %s or %s, not both.", a, b)
-	}
-	return p.Has(a) || p.Has(b)
-}
-
 func checkHost(p block.Problems, host string, port int) {
 	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, ":/@ ") {
 		p.Errorf("host", "Invalid host", "Write only a name or an address, with no scheme, user or port.")

@@ -94,15 +94,15 @@ func (o *OAuth2) Check(p block.Problems) {
 
 // Check implements block.Checker.
 func (t *Token) Check(p block.Problems) {
-	if !atMostOne(p, "path", "url") {
+	if !block.AtMostOne(p, "path", "url") {
 		p.Errorf("", "Missing attribute", "A token block needs a path or a url to ask.")
 	}
 	if t.Path != "" && !strings.HasPrefix(t.Path, "/") {
 		p.Errorf("path", "Invalid path", "A path starts with a slash. For a whole address, use url.")
 	}
-	atMostOne(p, "form", "body")
-	atMostOne(p, "expires_at", "expires_in")
-	atMostOne(p, "header", "parameter")
+	block.AtMostOne(p, "form", "body")
+	block.AtMostOne(p, "expires_at", "expires_in")
+	block.AtMostOne(p, "header", "parameter")
 	checkURL(p, "url", t.URL)
 	checkHeaderName(p, "header", t.Header)
 	checkFields(p, t.Headers, t.Query)

@@ -50,10 +50,10 @@ type SFTP struct {
 func (s *SFTP) Check(p block.Problems) {
 	s.Limits.check(p)
 	checkHost(p, s.Host, s.Port)
-	if !atMostOne(p, "private_key", "private_key_file") && !p.Has("password") {
+	if !block.AtMostOne(p, "private_key", "private_key_file") && !p.Has("password") {
 		p.Errorf("", "Missing credentials", "Set password, private_key or private_key_file.")
 	}
-	if !atMostOne(p, "host_key", "known_hosts_file") {
+	if !block.AtMostOne(p, "host_key", "known_hosts_file") {
 		p.Errorf("", "Missing host key", "Set host_key or known_hosts_file, so that files go to no other server. ssh-keyscan prints a server's keys; confirm them with its owner.")
 	}
 	if s.HostKey != "" {

@@ -22,8 +22,8 @@ type TLS struct {
 }
 
 func (t *TLS) check(p block.Problems) {
-	atMostOne(p, "ca_cert", "ca_cert_file")
-	if atMostOne(p, "client_cert", "client_cert_file") != atMostOne(p, "client_key", "client_key_file") {
+	block.AtMostOne(p, "ca_cert", "ca_cert_file")
+	if block.AtMostOne(p, "client_cert", "client_cert_file") != block.AtMostOne(p, "client_key", "client_key_file") {
 		p.Errorf("", "Incomplete client certificate", "A client certificate needs both client_cert and client_key, each as text or as a file.")
 	}
 	if t.CACert != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(t.CACert)) {

@@ -188,7 +188,7 @@ func (a *attempt) checkpoint(f *executor.Frame, rename *Rename) (err error) {
 	if err == nil || f.Interrupted(err) {
 		return err
 	}
-	return final(err)
+	return value.Final(err)
 }
 
 // prepare takes the run back to its checkpoints, if the flow still fits them.

@@ -33,7 +33,7 @@ func (l *Loop) RunInline(f *executor.Frame) (*executor.Body, error) {
 	if !started || f.Interrupted(err) {
 		return nil, err
 	}
-	return nil, final(err)
+	return nil, value.Final(err)
 }
 
 // inline takes the turns in waves, each of which is kept before the next begins.

@@ -206,7 +206,7 @@ func lost(f *executor.Frame, err error) error {
 	if f.Interrupted(err) {
 		return err
 	}
-	failure := final(err)
+	failure := value.Final(err)
 	failure.Class = value.Technical
 	return failure
 }

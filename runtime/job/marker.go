@@ -85,7 +85,7 @@ func (a *attempt) committed(p *proposal) (bool, error) {
 	case !database.Checkpoints && a.answers != nil:
 		return slices.Contains(a.answers, p.Thread), nil
 	case !database.Checkpoints:
-		return false, final(value.Technicalf(sqldb.CommitUnknown,
+		return false, value.Final(value.Technicalf(sqldb.CommitUnknown,
 			"thread %[1]d of run %[2]d stopped as it committed to %[3]s, which keeps no checkpoints, so weir cannot tell whether it did. "+
 				"Look in the database, then resume with --committed and the threads that did, or with --committed none", p.Thread, a.run.Number, p.Database))
 	}

@@ -182,7 +182,7 @@ func (t *thread) fail() error {
 	if t.frame.Interrupted(t.err) {
 		return t.err
 	}
-	failure := final(t.err)
+	failure := value.Final(t.err)
 	if restart {
 		failure.Attempts = 0
 	}
@@ -216,18 +216,11 @@ func guarded(f *executor.Frame, work func() error) (err error) {
 	return work()
 }
 
-// final keeps a step from being tried again, since part of its work is done.
-func final(err error) *value.Error {
-	failure := *value.AsError(err)
-	failure.Attempts = max(failure.Attempts, 1)
-	return &failure
-}
-
 // SiteChanged is the code of the error for a run that cannot go on from its checkpoint.
 const SiteChanged = "cannot_resume"
 
 func changed(format string, args ...any) error {
-	return final(value.Technicalf(SiteChanged, "the run cannot go on from its checkpoint: "+format, args...))
+	return value.Final(value.Technicalf(SiteChanged, "the run cannot go on from its checkpoint: "+format, args...))
 }
 
 // Changed is the error of a source whose items are not those that a checkpoint was made in.

@@ -49,11 +49,11 @@ func (e *ExpectedError) Check(p block.Problems) { refuseEmptyCheck(p, e.Conditio
 
 // Check implements block.Checker.
 func (e *Expect) Check(p block.Problems) {
-	atMostOne(p, "file", "body")
+	block.AtMostOne(p, "file", "body")
 	refuseEmptyCheck(p, e.Condition)
 	for _, other := range []string{"queue", "error", "parked", "dropped", "count"} {
 		if p.Has("state") {
-			atMostOne(p, other, "state")
+			block.AtMostOne(p, other, "state")
 		}
 	}
 	switch {

@@ -48,8 +48,8 @@ type Reply struct {
 
 // Check implements block.Checker.
 func (r *Reply) Check(p block.Problems) {
-	atMostOne(p, "file", "body", "error")
-	atMostOne(p, "status", "error")
+	block.AtMostOne(p, "file", "body", "error")
+	block.AtMostOne(p, "status", "error")
 	refuseEmptyCheck(p, r.Condition)
 	r.data = readAtLoad(p, r.File)
 }
@@ -58,7 +58,7 @@ func (r *Reply) Check(p block.Problems) {
 func (m *Mock) Check(p block.Problems) {
 	m.Reply.Check(p)
 	for _, own := range []string{"status", "headers", "file", "body", "error"} {
-		atMostOne(p, "reply", own)
+		block.AtMostOne(p, "reply", own)
 	}
 }
 

@@ -138,7 +138,7 @@ type Send struct {
 
 // Check implements block.Checker.
 func (s *Send) Check(p block.Problems) {
-	atMostOne(p, "file", "body")
+	block.AtMostOne(p, "file", "body")
 	s.data = readAtLoad(p, s.File)
 }
 
@@ -205,11 +205,4 @@ func readAtLoad(p block.Problems, file block.File) []byte {
 		p.Errorf("file", "Cannot read a file", "%s", diag.Sentence(err.Error()))
 	}
 	return data
-}
-
-func atMostOne(p block.Problems, names ...string) {
-	given := slices.DeleteFunc(names, func(name string) bool { return !p.Has(name) })
-	if len(given) > 1 {
-		p.Errorf(given[1], "Conflicting attributes", "Set either %s or %s, not both.", given[0], given[1])
-	}
 }

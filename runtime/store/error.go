@@ -46,6 +46,8 @@ var (
 	Unsettled = []Status{Parked, Held, Retrying}
 	// Settled errors are history.
 	Settled = []Status{Handled, Resolved, Retried, Discarded}
+	// AllStatuses are the Unsettled and the Settled.
+	AllStatuses = slices.Concat(Unsettled, Settled)
 
 	// unclosed errors can still take another status.
 	unclosed = []Status{Handled, Parked, Held, Retrying}
@@ -302,7 +304,7 @@ func statusIn(statuses []Status) string {
 	quoted := make([]string, len(statuses))
 	for i, status := range statuses {
 		quoted[i] = "''"
-		if slices.Contains(Settled, status) || slices.Contains(Unsettled, status) {
+		if slices.Contains(AllStatuses, status) {
 			quoted[i] = fmt.Sprintf("'%s'", status)
 		}
 	}

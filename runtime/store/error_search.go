@@ -58,7 +58,7 @@ func (s *Store) cheapConditionsOf(ctx context.Context, f ErrorFilter) (*conditio
 		c.add("e.id IN "+marks(len(f.IDs)), anys(f.IDs)...)
 	}
 	// Until it has statistics, PostgreSQL takes an IN to match next to nothing, and plans badly for a storm's errors.
-	unwanted := slices.DeleteFunc(slices.Concat(Unsettled, Settled), func(status Status) bool { return slices.Contains(f.Statuses, status) })
+	unwanted := slices.DeleteFunc(slices.Clone(AllStatuses), func(status Status) bool { return slices.Contains(f.Statuses, status) })
 	if len(f.Statuses) > 0 && len(unwanted) > 0 {
 		c.add("NOT e." + statusIn(unwanted))
 	}

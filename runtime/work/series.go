@@ -239,7 +239,7 @@ func (u *Unit) Restore(saved []Series) error {
 			continue
 		}
 		if info, err := os.Stat(series.path()); err != nil || info.Size() < series.Size {
-			return final(value.Technicalf(DiskFailed, "the records written to %s so far are not in %s. Resume the run on the machine where it began, or abandon it", series.Output, u.Dir))
+			return value.Final(value.Technicalf(DiskFailed, "the records written to %s so far are not in %s. Resume the run on the machine where it began, or abandon it", series.Output, u.Dir))
 		}
 	}
 	return nil
@@ -281,5 +281,5 @@ func DiskError(err error) error {
 	if err == nil || errors.As(err, new(*value.Error)) {
 		return err
 	}
-	return final(value.Technicalf(DiskFailed, "cannot keep an output's records: %v", err))
+	return value.Final(value.Technicalf(DiskFailed, "cannot keep an output's records: %v", err))
 }

@@ -124,7 +124,7 @@ func (u *Unit) join(ctx context.Context, database Database) error {
 		}
 		u.tx = &transaction{database: database, tx: tx, depth: len(u.parts)}
 	case u.tx.database != database:
-		return final(value.Technicalf(TwoDatabases, "statements on %s and on %s cannot commit together. Change the second in a flow of its own",
+		return value.Final(value.Technicalf(TwoDatabases, "statements on %s and on %s cannot commit together. Change the second in a flow of its own",
 			u.tx.database.Address(), database.Address()))
 	}
 	for depth := u.tx.depth; depth < len(u.parts); depth++ {
@@ -210,7 +210,7 @@ func (u *Unit) attempt(ctx context.Context, database Database, run func() error)
 		return u.Keep(ctx)
 	}
 	if !u.Undo(ctx) {
-		return final(err)
+		return value.Final(err)
 	}
 	return err
 }
@@ -222,7 +222,7 @@ func (u *Unit) lose(err error) error {
 		return err
 	}
 	u.tx.lost, u.Restart = true, u.Restartable
-	return final(err)
+	return value.Final(err)
 }
 
 // Flush sends the statements that Later left waiting.
@@ -241,7 +241,7 @@ func (u *Unit) Commit(ctx context.Context) error {
 	}
 	defer u.rollback()
 	if u.tx.lost {
-		return final(value.Technicalf(sqldb.Failed, "the transaction on %s was lost", u.tx.database.Address()))
+		return value.Final(value.Technicalf(sqldb.Failed, "the transaction on %s was lost", u.tx.database.Address()))
 	}
 	if err := u.Flush(ctx); err != nil {
 		return err
@@ -254,11 +254,4 @@ func (u *Unit) rollback() {
 		u.tx.tx.Rollback()
 		u.tx = nil
 	}
-}
-
-// final keeps an error's step from being tried again, since earlier work went with it.
-func final(err error) *value.Error {
-	failure := *value.AsError(err)
-	failure.Attempts = max(failure.Attempts, 1)
-	return &failure
 }
