@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -170,7 +171,7 @@ func (a *app) dvmReset() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return o.done(map[string]any{"dvm": table.Name, "removed": removed}, "Removed %s of %s.", count(removed, "override"), table.Name)
+		return o.done(map[string]any{"dvm": table.Name, "removed": removed}, "Removed %s of %s.", diag.Plural(removed, "override"), table.Name)
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "every override")
 	cmd.Flags().BoolVar(&lapsed, "lapsed", false, "the overrides that the file has overtaken")
@@ -265,7 +266,7 @@ func (o *operation) fold(tables []*admin.Table) error {
 			return err
 		}
 		result := map[string]any{"dvm": table.Name, "file": table.File.Name, "overrides": table.Overrides()}
-		if err := o.done(result, "Folded %s into %s.", count(table.Overrides(), "override"), table.File.Name); err != nil {
+		if err := o.done(result, "Folded %s into %s.", diag.Plural(table.Overrides(), "override"), table.File.Name); err != nil {
 			return err
 		}
 	}

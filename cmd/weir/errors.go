@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
@@ -171,13 +172,13 @@ func (o *operation) settled(ctx context.Context, verb string, result parked.Resu
 		}
 	}
 	if result.Blocked > 0 {
-		o.notef("Left %s held behind an earlier one of the same key.", count(result.Blocked, "message"))
+		o.notef("Left %s held behind an earlier one of the same key.", diag.Plural(result.Blocked, "message"))
 	}
 	if result.NoQueue > 0 {
-		o.notef("Left %s with no queue to go back to.", count(result.NoQueue, "message"))
+		o.notef("Left %s with no queue to go back to.", diag.Plural(result.NoQueue, "message"))
 	}
 	return errors.Join(err, o.done(map[string]any{verb: result.Done, "left": result.Blocked + result.NoQueue},
-		"%s %s.", strings.ToUpper(verb[:1])+verb[1:], count(result.Done, "message")))
+		"%s %s.", strings.ToUpper(verb[:1])+verb[1:], diag.Plural(result.Done, "message")))
 }
 
 func (a *app) errorsPurge() *cobra.Command {
@@ -201,9 +202,9 @@ func (a *app) errorsPurge() *cobra.Command {
 			return err
 		}
 		if purged > 0 {
-			err = errors.Join(err, o.Store.Audit(ctx, store.Change{Who: operator(), Action: "errors purge", Subject: archive, Detail: count(purged, "error")}))
+			err = errors.Join(err, o.Store.Audit(ctx, store.Change{Who: operator(), Action: "errors purge", Subject: archive, Detail: diag.Plural(purged, "error")}))
 		}
-		return errors.Join(err, o.done(map[string]any{"purged": purged}, "Purged %s.", count(purged, "error")))
+		return errors.Join(err, o.done(map[string]any{"purged": purged}, "Purged %s.", diag.Plural(purged, "error")))
 	})
 	a.selectionFlags(cmd, &chosen, "every settled error")
 	cmd.Flags().StringVar(&archive, "archive", "", "first add them, with their messages, to this `FILE` of JSON lines")

@@ -110,7 +110,7 @@ func (o *operation) listHolds(ctx context.Context, listed map[flowKey]bool) erro
 		}
 		for _, hold := range holds {
 			if n, first := waiting[hold.Key]; first && listed[flowKey{flow.Path, hold.Key}] {
-				t.row("hold:", flow.Name, "key "+hold.Key, "by error "+hold.ErrorID, count(n-1, "message")+" behind it")
+				t.row("hold:", flow.Name, "key "+hold.Key, "by error "+hold.ErrorID, diag.Plural(n-1, "message")+" behind it")
 				delete(waiting, hold.Key)
 			}
 		}

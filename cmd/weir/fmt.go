@@ -62,7 +62,7 @@ func (a *app) format(paths []string, check bool) error {
 	if err := a.report(sources, diags); err != nil || !check || changed == 0 {
 		return err
 	}
-	a.notef("weir fmt would change %s.", count(changed, "file"))
+	a.notef("weir fmt would change %s.", diag.Plural(changed, "file"))
 	return failure
 }
 

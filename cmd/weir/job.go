@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/host"
 	"github.com/weirflow/weir/runtime/job"
@@ -168,13 +169,13 @@ func (a *app) showProgress(flow *dsl.Flow, progress *job.Progress) (hide func())
 func progressLine(p *job.Progress, elapsed time.Duration) string {
 	const width = 24
 	turns, total := p.Turns.Load(), p.Total.Load()
-	line := count(turns, "item")
+	line := diag.Plural(turns, "item")
 	if total > 0 {
 		filled := int(min(turns, total) * width / total)
 		line = fmt.Sprintf("%s%s %d/%d", strings.Repeat("█", filled), strings.Repeat("░", width-filled), turns, total)
 	}
 	if records := p.Records.Load(); records > 0 {
-		line += ", " + count(records, "record")
+		line += ", " + diag.Plural(records, "record")
 	}
 	if failed := p.Failed.Load(); failed > 0 {
 		line += fmt.Sprintf(", %d failed", failed)

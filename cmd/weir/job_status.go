@@ -173,7 +173,7 @@ func (a *app) printRun(ctx context.Context, jobs *job.Runner, flow *dsl.Flow, nu
 	fmt.Fprintln(a.stdout, diag.OneLine(report.Summary(flow)))
 	t := a.table()
 	if view.detailed && run.Number > 0 {
-		t.row("  started", fmt.Sprintf("%s by %s, %s", run.Started.Format(time.RFC3339), run.StartedBy, count(run.Attempts, "attempt")))
+		t.row("  started", fmt.Sprintf("%s by %s, %s", run.Started.Format(time.RFC3339), run.StartedBy, diag.Plural(run.Attempts, "attempt")))
 		var params []string
 		for name, v := range report.Params.All() {
 			params = append(params, name+"="+value.Show(v))
@@ -186,7 +186,7 @@ func (a *app) printRun(ctx context.Context, jobs *job.Runner, flow *dsl.Flow, nu
 		t.row("  "+strings.ReplaceAll(level.Name, "_", " "), strings.TrimSuffix(level.Level+": "+level.Reason, ": "))
 	}
 	for _, file := range run.Files {
-		t.row("  file", fmt.Sprintf("%s (%s, %s, in %s)", file.Name, count(file.Records, "record"), count(file.Size, "byte"), file.Connection))
+		t.row("  file", fmt.Sprintf("%s (%s, %s, in %s)", file.Name, diag.Plural(file.Records, "record"), diag.Plural(file.Size, "byte"), file.Connection))
 	}
 	for _, failed := range run.Failures {
 		t.row("  failed", fmt.Sprintf("%s (%s)", failed.Text, strings.TrimSuffix(failed.Code+" at "+failed.At, " at ")))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/notify"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -129,7 +130,7 @@ func (a *app) notifySet() *cobra.Command {
 			return err
 		}
 		changed := len(values) + len(reset)
-		return o.done(map[string]any{"changed": changed}, "Changed %s.", count(changed, "setting"))
+		return o.done(map[string]any{"changed": changed}, "Changed %s.", diag.Plural(changed, "setting"))
 	})
 	a.scopeFlags(cmd, &scope)
 	cmd.Flags().StringSliceVar(&reset, "reset", nil, "withdraw the change to the setting with this `NAME`")
@@ -146,7 +147,7 @@ func (a *app) notifyResolve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return o.done(map[string]any{"resolved": len(resolved)}, "Resolved %s.", count(len(resolved), "task"))
+		return o.done(map[string]any{"resolved": len(resolved)}, "Resolved %s.", diag.Plural(len(resolved), "task"))
 	})
 	cmd.Flags().StringVar(&note, "note", "", "what was done, as `TEXT` for the audit log")
 	return cmd

@@ -95,11 +95,3 @@ func (t table) row(cells ...any) {
 	})
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }
-
-// count spells a number of things: "1 error", "2 errors".
-func count[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

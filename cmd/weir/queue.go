@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/engine"
@@ -102,7 +103,7 @@ func takeQueue(ctx context.Context, o *operation, args []string) error {
 	}
 	taken, err := o.Desk.Take(ctx, queue.Name, operator(), o.printMessage)
 	if err = admin.UnlessUndeclared(queue, err); !o.json && (err == nil || taken > 0) {
-		o.notef("Took %s from %s.", count(taken, "message"), queue.Name)
+		o.notef("Took %s from %s.", diag.Plural(taken, "message"), queue.Name)
 	}
 	return err
 }

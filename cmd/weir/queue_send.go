@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/executor"
 )
@@ -63,11 +64,11 @@ func (o *operation) send(ctx context.Context, name string, files []string, templ
 			err = o.Broker.Publish(ctx, batch...)
 		}
 		if err != nil {
-			return fmt.Errorf("%d of %s were confirmed, and then: %w", sent, count(len(files), "message"), err)
+			return fmt.Errorf("%d of %s were confirmed, and then: %w", sent, diag.Plural(len(files), "message"), err)
 		}
 		sent += len(batch)
 	}
-	return o.done(map[string]any{"queue": queue.Name, "sent": len(files)}, "Sent %s to %s.", count(len(files), "message"), queue.Name)
+	return o.done(map[string]any{"queue": queue.Name, "sent": len(files)}, "Sent %s to %s.", diag.Plural(len(files), "message"), queue.Name)
 }
 
 // checkSend finds a slip before anything is sent.

@@ -98,7 +98,7 @@ func (a *app) report(sources map[string]*hcl.File, diags hcl.Diagnostics) error 
 		return err
 	}
 	errorCount, _ := diag.Count(diags)
-	fmt.Fprintf(a.stderr, "The site has %s.\n", count(errorCount, "error"))
+	fmt.Fprintf(a.stderr, "The site has %s.\n", diag.Plural(errorCount, "error"))
 	return failure
 }
 

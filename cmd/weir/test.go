@@ -116,7 +116,7 @@ func (a *app) printBundles(colour diag.Colour, results []sitetest.Result) {
 		failed[result.Bundle] += min(len(result.Failures), 1)
 	}
 	for _, bundle := range slices.Sorted(maps.Keys(total)) {
-		sum := count(total[bundle], "test")
+		sum := diag.Plural(total[bundle], "test")
 		if failed[bundle] > 0 {
 			sum = fmt.Sprintf("%d of %s", failed[bundle], sum)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/store"
 	"github.com/weirflow/weir/runtime/view"
@@ -115,5 +116,5 @@ func (o *operation) exportTrips(ctx context.Context, filter store.TripFilter, di
 	if total == 0 {
 		return errors.New("the history has no such messages. Only a flow whose trigger has audit = true keeps them")
 	}
-	return o.done(map[string]any{"messages": total, "flows": counts}, "Wrote %s of %s to %s.", count(total, "message"), count(len(counts), "flow"), dir)
+	return o.done(map[string]any{"messages": total, "flows": counts}, "Wrote %s of %s to %s.", diag.Plural(total, "message"), diag.Plural(len(counts), "flow"), dir)
 }

@@ -42,9 +42,9 @@ func (a *app) validate(format string) error {
 		}
 		verdict = colour(a.stdout).Paint(diag.Green, verdict)
 		if len(diags) > 0 {
-			verdict += ", with " + count(len(diags), "warning")
+			verdict += ", with " + diag.Plural(len(diags), "warning")
 		}
-		_, err = fmt.Fprintf(a.stdout, "%s: %s, %s, %s.\n", verdict, count(len(plan.Flows), "flow"), count(len(plan.Queues), "queue"), count(len(plan.DVMs), "DVM"))
+		_, err = fmt.Fprintf(a.stdout, "%s: %s, %s, %s.\n", verdict, diag.Plural(len(plan.Flows), "flow"), diag.Plural(len(plan.Queues), "queue"), diag.Plural(len(plan.DVMs), "DVM"))
 	}
 	if err == nil && diags.HasErrors() {
 		return failure

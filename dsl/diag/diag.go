@@ -92,6 +92,14 @@ func Sentence(text string) string {
 	return text + "."
 }
 
+// Plural spells a number of things: "1 error", "2 errors".
+func Plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
 // Line is the place of a whole line of text, counted from 1.
 func Line(fileName string, text []byte, line int) hcl.Range {
 	start := hcl.Pos{Line: 1, Column: 1}

@@ -60,11 +60,7 @@ func failAt(n Node, err error) error {
 // excerpt is the source of n on one short line.
 func excerpt(n Node) string {
 	const limit = 80
-	text := strings.Join(strings.Fields(n.Where().Source()), " ")
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
+	return value.Head(strings.Join(strings.Fields(n.Where().Source()), " "), limit)
 }
 
 // placeInMessage is where the path would have found an element.

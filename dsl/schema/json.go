@@ -214,10 +214,7 @@ func describeFault(e *jsonschema.ValidationError, printer *message.Printer) stri
 		}
 		text, separator = text+describeFault(first, printer), "; "
 	}
-	if len(text) > maxMessage {
-		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"
-	}
-	return text
+	return value.Head(text, maxMessage)
 }
 
 // describeKind words the numeric keywords itself: the library rounds their numbers.

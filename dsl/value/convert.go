@@ -161,6 +161,14 @@ func refuse(v Value, code, wanted string) error {
 	return Errorf(code, "%s is needed, but this is %s", wanted, v.TypeName())
 }
 
+// Head cuts text that is longer than limit bytes, and marks the cut.
+func Head(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
 // Quote shows a piece of a message inside an error, cut short if it is long.
 func Quote(text string) string {
 	const limit = 80

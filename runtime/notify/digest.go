@@ -111,7 +111,7 @@ func (d *digest) unsave() {
 }
 
 func (d *digest) subject() string {
-	subject := fmt.Sprintf("weir: %s in %s", plural(d.count, "error"), d.FlowName)
+	subject := fmt.Sprintf("weir: %s in %s", diag.Plural(d.count, "error"), d.FlowName)
 	if d.Settings.Content == Generic || len(d.causes) == 0 {
 		return subject
 	}
@@ -130,9 +130,9 @@ func (d *digest) subject() string {
 
 func (d *digest) text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s had %s %s.\n", d.FlowName, plural(d.count, "error"), period(d.errors[0].Time, d.last))
+	fmt.Fprintf(&b, "%s had %s %s.\n", d.FlowName, diag.Plural(d.count, "error"), period(d.errors[0].Time, d.last))
 	if d.held > 0 {
-		fmt.Fprintf(&b, "Held behind an error of the same key: %s.\n", plural(d.held, "message"))
+		fmt.Fprintf(&b, "Held behind an error of the same key: %s.\n", diag.Plural(d.held, "message"))
 	}
 	if d.Settings.Content != Generic {
 		d.writeCauses(&b)
@@ -242,13 +242,6 @@ func period(first, last time.Time) string {
 		return "from " + from + " to " + to
 	}
 	return "at " + showTime(first)
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func indent(text string) string {

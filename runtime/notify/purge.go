@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/store"
 	"github.com/weirflow/weir/runtime/view"
 )
@@ -86,7 +87,7 @@ func (p *purger) purge(ctx context.Context, flow string, source store.ErrorSourc
 		return err
 	}
 	p.log.Info("purged settled errors", "flow", flow, "errors", n)
-	return errors.Join(err, p.store.Audit(ctx, store.Change{Who: "weir", Action: "errors purge", Subject: flow, Detail: plural(n, "error")}))
+	return errors.Join(err, p.store.Audit(ctx, store.Change{Who: "weir", Action: "errors purge", Subject: flow, Detail: diag.Plural(n, "error")}))
 }
 
 // archiver writes to new files, so that nothing follows a line that a crash cut short.

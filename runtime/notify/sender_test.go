@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/store"
 	"github.com/weirflow/weir/runtime/store/storetest"
@@ -19,7 +20,7 @@ func ops(attributes ...string) string {
 	return "notification \"ops\" {\n" + strings.Join(attributes, "\n") + "\n}\n"
 }
 
-func misses(n int) string { return "weir: " + plural(n, "error") + " in Orders: dvm_miss" }
+func misses(n int) string { return "weir: " + diag.Plural(n, "error") + " in Orders: dvm_miss" }
 
 func TestAMailGoesAtTheCountOrAfterFiveMinutes(t *testing.T) {
 	onEachStore(t, plain, func(t *testing.T, s *site) {

@@ -120,7 +120,7 @@ func csvFile(name string, rows [][]string) connection.Attachment {
 	size := 0
 	for i, row := range rows {
 		if size += len(csv.ForPeople([][]string{row})); size > maxAttachment {
-			rows = append(rows[:i:i], []string{plural(len(rows)-i, "more row") + " did not fit"})
+			rows = append(rows[:i:i], []string{diag.Plural(len(rows)-i, "more row") + " did not fit"})
 			break
 		}
 	}

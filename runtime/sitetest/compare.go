@@ -129,9 +129,4 @@ func visible(text string) string {
 	return clip(text)
 }
 
-func clip(text string) string {
-	if len(text) <= mostShown {
-		return text
-	}
-	return strings.ToValidUTF8(text[:mostShown], "") + "…"
-}
+func clip(text string) string { return value.Head(text, mostShown) }

@@ -3,7 +3,6 @@ package sitetest
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -212,11 +211,8 @@ func ordinal(position int) string { return strconv.Itoa(position + 1) }
 // count spells "2 messages on Target" from "message on Target".
 func count(n int, noun string) string {
 	thing, where, placed := strings.Cut(noun, " on ")
-	if n != 1 {
-		thing += "s"
-	}
 	if placed {
-		thing += " on " + where
+		return diag.Plural(n, thing) + " on " + where
 	}
-	return fmt.Sprintf("%d %s", n, thing)
+	return diag.Plural(n, thing)
 }

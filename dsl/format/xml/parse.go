@@ -297,8 +297,5 @@ func (p *parser) undeclared(pos int, name qname) error {
 // brief cuts a name to a length that an error can show.
 func brief(name string) string {
 	const longest = 80
-	if len(name) > longest {
-		return strings.ToValidUTF8(name[:longest], "") + "…"
-	}
-	return name
+	return value.Head(name, longest)
 }

@@ -71,8 +71,5 @@ func (c *Client) errorf(class value.Class, code, format string, args ...any) *va
 }
 
 func excerpt(text string, limit int) string {
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return strings.ToValidUTF8(value.Head(text, limit), "\uFFFD")
 }

@@ -51,9 +51,7 @@ func Finish(name string, err error) error {
 		return &e
 	}
 	const longest = 300
-	if len(path) > longest {
-		path = strings.ToValidUTF8(path[:longest], "") + "…"
-	}
+	path = value.Head(path, longest)
 	e.Message = path + " cannot be written as " + name + ": " + e.Message
 	return e.With("path", value.Text(path))
 }
