@@ -2,6 +2,7 @@ package dvm
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"testing"
@@ -179,21 +180,13 @@ func TestOracleExportIsReadBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	back := load(t, "t.dvm", string(file), Shape{})
-	if Diff(table, back) != nil || fmt.Sprint(back.Shape().Qualifiers) != "[Town Region]" || !strings.Contains(string(file), `name="Tariffs">`+"\n  <description>By town &amp; region<") {
+	if !sameRows(table, back) || fmt.Sprint(back.Shape().Qualifiers) != "[Town Region]" || !strings.Contains(string(file), `name="Tariffs">`+"\n  <description>By town &amp; region<") {
 		t.Errorf("got %s", file)
 	}
 }
 
-func TestDiff(t *testing.T) {
-	old := load(t, "t.csv", "code,name\nA,1\nB,2\nC,3\n", countries)
-	next := load(t, "t.csv", "code,name\nD,4\nC,3\nB,two\n", countries)
-	var got []string
-	for _, c := range Diff(old, next) {
-		got = append(got, fmt.Sprint(c.Row, " ", c.Old.Get("name"), ">", c.New.Get("name"), c.Columns))
-	}
-	if want := "[D <nil>>4[] B 2>two[name] A 1><nil> []]"; fmt.Sprint(got) != want {
-		t.Errorf("got %v", got)
-	}
+func sameRows(a, b *Table) bool {
+	return maps.EqualFunc(a.byID, b.byID, func(x, y *value.Object) bool { return maps.Equal(Cells(x), Cells(y)) })
 }
 
 func FuzzRead(f *testing.F) {

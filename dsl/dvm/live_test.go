@@ -102,7 +102,7 @@ func TestAnExportFoldsTheOverridesIn(t *testing.T) {
 				rt.Fatalf("%q is %v in %q", k, row, exported)
 			}
 		}
-		if len(live.File().Rows()) != len(model) || Diff(live.File(), live.Table()) != nil {
+		if len(live.File().Rows()) != len(model) || !sameRows(live.File(), live.Table()) {
 			rt.Fatalf("got %q", exported)
 		}
 	})

@@ -50,9 +50,6 @@ type Selection = store.ErrorFilter
 // ByID selects errors by their ids.
 func ByID(ids ...string) Selection { return Selection{IDs: ids} }
 
-// All selects every parked or held error.
-func All() Selection { return Selection{Statuses: store.Waiting} }
-
 // ErrEmptySelection refuses a selection that says nothing.
 var ErrEmptySelection = errors.New("no errors were selected")
 

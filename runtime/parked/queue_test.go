@@ -108,7 +108,7 @@ func TestASharedErrorQueue(t *testing.T) {
 		}
 		result := must(s.RetryQueue(ctx, "Common", "ann"))
 		s.equal(result, parked.Result{Done: 1, NoQueue: 1})
-		s.fails(failed(s.Retry(ctx, parked.All(), nil, "ann")), "does not say which of the queues that share Common")
+		s.fails(failed(s.Retry(ctx, allWaiting, nil, "ann")), "does not say which of the queues that share Common")
 		must(s.RetryQueue(ctx, "Left", "ann"))
 		s.holds("Right", "from-Right")
 		s.holds("Left", "from-In")

@@ -18,6 +18,8 @@ import (
 	"github.com/weirflow/weir/runtime/store"
 )
 
+var allWaiting = parked.Selection{Statuses: store.Waiting}
+
 func TestTwoRetriesAtOnceDeliverTheEditOnce(t *testing.T) {
 	onSites(t, func(s *site) {
 		original := failure("a", "k", store.Parked)
@@ -64,7 +66,7 @@ func TestBulkRetriesAtOnceKeepTheOrder(t *testing.T) {
 		s.check(s.store.Apply(ctx, store.Effects{Errors: list}))
 		var operators sync.WaitGroup
 		for range 2 {
-			operators.Go(func() { must(s.Retry(ctx, parked.All(), nil, "ann")) })
+			operators.Go(func() { must(s.Retry(ctx, allWaiting, nil, "ann")) })
 		}
 		operators.Wait()
 		var got []string
@@ -118,7 +120,7 @@ func TestSelections(t *testing.T) {
 
 		s.fails(failed(s.Retry(ctx, parked.ByID(), nil, "ann")), "no errors were selected")
 		s.fails(failed(s.Discard(ctx, parked.Selection{IDs: []string{}}, "ann")), "no errors were selected")
-		s.fails(failed(s.Retry(ctx, parked.All(), []byte("x"), "ann")), "only one error")
+		s.fails(failed(s.Retry(ctx, allWaiting, []byte("x"), "ann")), "only one error")
 		s.fails(failed(s.Retry(ctx, parked.ByID("item"), nil, "ann")), "error item is of a job")
 		s.fails(failed(s.RetryQueue(ctx, "Inn", "ann")), "no such queue with an error queue: Inn")
 
@@ -126,7 +128,7 @@ func TestSelections(t *testing.T) {
 		s.equal([]int{result.Done, result.NoQueue}, []int{2, 1})
 		s.equal(must(s.Retry(ctx, parked.Selection{Statuses: []store.Status{store.Retrying}}, nil, "ann")).Done, 0)
 		s.equal(must(s.Retry(ctx, parked.ByID("answered"), nil, "ann")).Done, 1)
-		s.equal(must(s.Discard(ctx, parked.All(), "ann")).Done, 1)
+		s.equal(must(s.Discard(ctx, allWaiting, "ann")).Done, 1)
 		s.holds("In", "a b answered")
 		s.shows("a:retrying b:retrying answered:retrying item:discarded")
 	})
@@ -152,7 +154,7 @@ func TestAnUnfinishedRetryLosesNothing(t *testing.T) {
 
 		// A killed process leaves its lease as well.
 		s.equal(must(s.store.Acquire(ctx, "parked", "killed", 100*time.Millisecond)), true)
-		s.equal(must(s.Retry(ctx, parked.All(), nil, "ann")).Done, 1)
+		s.equal(must(s.Retry(ctx, allWaiting, nil, "ann")).Done, 1)
 		s.holds("In", "a")
 		s.equal(must(s.store.GetError(ctx, "a")).Edited, []byte(nil))
 	})
@@ -166,7 +168,7 @@ func TestWhatHappensDuringAPublishIsKept(t *testing.T) {
 			interrupt()
 			return errors.Join(s.broker.Publish(ctx, messages...), s.store.Apply(ctx, store.Effects{Resolved: []string{"a"}}))
 		}}, s.store, queues)
-		s.equal(must(desk.Retry(interrupted, parked.All(), nil, "ann")).Done, 2)
+		s.equal(must(desk.Retry(interrupted, allWaiting, nil, "ann")).Done, 2)
 		s.shows("a:resolved b:retrying")
 	})
 }
@@ -193,7 +195,7 @@ func BenchmarkRetry100000(b *testing.B) {
 				s.check(s.store.Apply(ctx, store.Effects{Errors: list}))
 			}
 			b.StartTimer()
-			s.equal(must(desk.Retry(ctx, parked.All(), nil, "ann")).Done, 100_000)
+			s.equal(must(desk.Retry(ctx, allWaiting, nil, "ann")).Done, 100_000)
 		}
 		b.ReportMetric(float64(peak>>20), "peak-heap-MB")
 	})
