@@ -87,7 +87,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for name, file := range map[string]string{
 		"case, order and words": "Full Name,CODE\n\"Bond, J\",007\nMüller,NA\n",
-		"extra columns":         "note,code,full_name,\nx,007,\"Bond, J\",\n,NA,Müller,checked\n",
+		"extra columns":         "note,code,full_name,seen\nx,007,\"Bond, J\",\n,NA,Müller,checked\n",
 		"title of two cells":    "Exported by,J\n\n" + clean,
 		"exact heading wins":    "CODE,code,full_name\nx,007,\"Bond, J\"\ny,NA,Müller\n",
 	} {
@@ -138,6 +138,7 @@ func TestReading(t *testing.T) {
 		{Format{}, "sep=,\na,b\n1,2\n\n3\n", `line 5: it has only 1 of 2 cells`},
 		{Format{}, "a,b\nx,1\ny,1,5\n", `line 3: it has 3 cells where 2 are expected; a cell that holds ",", such as a decimal comma, must be in quotes`},
 		{Format{}, "a,b,note\nx,1,\ny,1,5,\n", `line 3: it has 4 cells where 3 are expected`},
+		{Format{Columns: []string{"a", "b"}}, "a,b,\nx,88,15\n", `line 2: it has 3 cells where 2 are expected`},
 		{Format{}, "name\nA\nBond, J\nB\nC\n", `line 3: it has 2 cells where 1 are expected`},
 		{Format{}, "a,b;c\n1,2;3\n", `line 1: the cells could be separated by "," or by ";"; set delimiter`},
 		{Format{}, "P-1,1001,412.80\n", `line 1: this looks like a record and not a header line, since it holds the number 1001`},

@@ -51,7 +51,7 @@ func (r *Reader) start() error {
 	}
 	r.rows, r.layout = newSplitter(text, found.dialect, above), Layout{Delimiter: found.delimiter, Columns: f.Columns}
 	if !f.hasHeader() {
-		r.shape, r.width = f.shape, width{len(f.Columns), len(f.Columns), max(len(f.Columns), found.commonWidth(0))}
+		r.shape, r.width = f.shape, width{len(f.Columns), max(len(f.Columns), found.commonWidth(0))}
 		for i := range f.Columns {
 			r.layout.Positions = append(r.layout.Positions, i)
 		}
@@ -144,7 +144,7 @@ func skipLines(text *bufio.Reader, n int) error {
 
 // useHeader finds each column's cell. Without declared columns, each heading is one.
 func (r *Reader) useHeader(headings []string) (err error) {
-	r.width.least, r.width.filled = filledWidth(headings), filledWidth(headings)
+	r.width.least = filledWidth(headings)
 	if r.format.shape == nil {
 		names := make([]string, r.width.least)
 		for i := range names {
@@ -161,7 +161,7 @@ func (r *Reader) useHeader(headings []string) (err error) {
 		return nil
 	}
 	if r.layout.Positions, err = Locate(r.format.Columns, headings); err == nil {
-		r.shape, r.width.filled = r.format.shape, len(headings)
+		r.shape = r.format.shape
 	}
 	return err
 }

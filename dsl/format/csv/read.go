@@ -28,9 +28,8 @@ type Reader struct {
 // width is how many cells a record may have. Blank cells that only some records
 // end in are refused, since an unquoted delimiter may have pushed the others along.
 type width struct {
-	least  int
-	filled int // those after this many are blank
-	most   int
+	least int // those after this many are blank
+	most  int
 }
 
 // Layout is how a file turned out to be written.
@@ -122,7 +121,7 @@ func (r *Reader) record(cells []string) (value.Value, error) {
 			return nil, err
 		}
 		n := len(types[i].Keys.Names())
-		if err := r.checkWidth(cells, width{n, n, len(cells)}); err != nil {
+		if err := r.checkWidth(cells, width{n, len(cells)}); err != nil {
 			return nil, err
 		}
 		return types[i].Record(Texts(cells[:n])), nil
@@ -144,8 +143,8 @@ func (r *Reader) checkWidth(cells []string, w width) error {
 	switch {
 	case len(cells) < w.least:
 		return fmt.Errorf("it has only %d of %d cells; if %q is not what separates them, set delimiter", len(cells), w.least, r.rows.delimiter)
-	case len(cells) > w.most || len(cells) > w.filled && filledWidth(cells) > w.filled:
-		return fmt.Errorf("it has %d cells where %d are expected; a cell that holds %q, such as a decimal comma, must be in quotes, and lines above the header need columns or skip_lines", len(cells), w.least, r.rows.delimiter)
+	case len(cells) > w.most || filledWidth(cells) > w.least:
+		return fmt.Errorf("it has %d cells where %d are expected; a cell that holds %q, such as a decimal comma, must be in quotes, each filled column needs a heading, and lines above the header need columns or skip_lines", len(cells), w.least, r.rows.delimiter)
 	}
 	return nil
 }
