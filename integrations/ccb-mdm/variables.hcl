@@ -65,9 +65,9 @@ variable "retry" {
 }
 
 variable "validate_messages" {
-  description = "Whether each message is checked against its schema before it is mapped. One that fails is a business error."
+  description = "Whether each message is checked against its schema before it is mapped. One that fails is a business error. Without it, a misnamed optional field is left out unnoticed."
   type        = bool
-  default     = false
+  default     = true
 }
 
 variable "custom" {

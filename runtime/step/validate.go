@@ -11,7 +11,7 @@ import (
 )
 
 var _ = declare[Validate](block.Kind{
-	Keyword: "validate", Effects: block.Decides,
+	Keyword: "validate",
 	Help:    "Checks the body against a schema. If it departs from it, the business error `invalid` names each offending path, and lists them in `error.violations`.",
 	Example: `validate { schema = schema.order }`,
 })

@@ -1,4 +1,4 @@
-# The bundle as it ships. The sites in strict and customised set its variables.
+# The bundle as it ships. The sites in strict, unchecked and customised set its variables.
 
 bundle "ccb_mdm" {
   source = ".."

@@ -1,9 +1,8 @@
-# Every ThrowException flag is on, and messages are checked against their schemas.
+# Every ThrowException flag is on.
 
 bundle "ccb_mdm" {
-  source            = "../.."
-  dvms              = "../../../../dvms/ccb-mdm"
-  validate_messages = true
+  source = "../.."
+  dvms   = "../../../../dvms/ccb-mdm"
   throw_exception = {
     country = true, cis_division = true, sa_type = true, sa_status = true, sic = true, rate_info = true
     bdi     = true, tou = true, uom = true, usage_type = true
@@ -62,17 +61,5 @@ test "takes an absent code for no miss" {
   expect {
     queue = local.sa.queue.target_request
     check = body["D1-SyncRequestInbound"].transformed.sic == null
-  }
-}
-
-test "answers a message that breaks its schema" {
-  flow = local.sp.flow.request
-  send { body = bundle::make::mapping::sp({ cis_division = padleft("", 31, "X") }, 0) }
-  expect {
-    queue = local.sp.queue.initiator_response
-    error {
-      code    = "invalid"
-      message = "cisDivision"
-    }
   }
 }
