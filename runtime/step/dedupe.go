@@ -1,10 +1,13 @@
 package step
 
 import (
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/dsl/block"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/runtime/executor"
 	"github.com/weirflow/weir/runtime/store"
@@ -30,6 +33,27 @@ type Dedupe struct {
 // Check implements block.Checker.
 func (s *Dedupe) Check(block.Problems) {
 	s.place = spelling(s.Key.Root)
+}
+
+// CheckSite implements dsl.SiteChecker. Keys are kept by their spelling, so that they survive other edits to the flow.
+func (s *Dedupe) CheckSite(_ *dsl.Plan, flow *dsl.Flow, diags *diag.List) {
+	var alike []*Dedupe
+	flow.EachStep(func(step *block.Step) {
+		if other, ok := step.Impl.(*Dedupe); ok && other.State == nil && other.place == s.place {
+			alike = append(alike, other)
+		}
+	})
+	flow.Inspect(nil, func(declared block.Declared) {
+		if called, ok := declared.(*dsl.Flow); ok && called != flow { // which has keys of its own
+			called.EachStep(func(step *block.Step) {
+				alike = slices.DeleteFunc(alike, func(other *Dedupe) bool { return step.Impl == other })
+			})
+		}
+	})
+	if slices.Index(alike, s) > 0 {
+		diags.Errorf(s.Key.Range(), "Shared dedupe keys",
+			"An earlier dedupe of this flow has the same key, and each would drop what the other has seen. Give this one a state of its own, or give both one to share.")
+	}
 }
 
 // Run implements executor.Step.
