@@ -43,17 +43,18 @@ func Text(text string) string {
 	return text
 }
 
-// secretsInSource each hide their first group.
+// secretsInSource each hide their first group, which holds no interpolation: a zero byte marks where one starts.
 var secretsInSource = []*regexp.Regexp{
-	regexp.MustCompile(`://[^\s:/@"]*:([^\s"$]*)@`),
-	regexp.MustCompile(`(?i)"[^"]*(?:` + secretWords + `|[?&]key|[?&]sig)=([^\s&;"$]+)`),
-	regexp.MustCompile(`(?i)(?:` + secretWords + `)"?\s*=\s*"((?:\\.|[^"\\$])+)"`),
+	regexp.MustCompile(`://[^\s:/@"]*:([^\s"\x00]*)@`),
+	regexp.MustCompile(`(?i)"[^"]*(?:` + secretWords + `|[?&]key|[?&]sig)=([^\s&;"\x00]+)`),
+	regexp.MustCompile(`(?i)(?:` + secretWords + `)"?\s*=\s*"((?:\\.|[^"\\\x00])+)"`),
 }
 
 // SourceLine stars out the credentials typed in a line of HCL, and keeps its length.
 func SourceLine(line string) string {
+	marked := strings.ReplaceAll(line, "${", "\x00{")
 	for _, pattern := range secretsInSource {
-		for _, at := range pattern.FindAllStringSubmatchIndex(line, -1) {
+		for _, at := range pattern.FindAllStringSubmatchIndex(marked, -1) {
 			line = line[:at[2]] + strings.Repeat("*", at[3]-at[2]) + line[at[3]:]
 		}
 	}

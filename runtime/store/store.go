@@ -85,6 +85,10 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the store's folder: %w", err)
 	}
+	// SQLite would let everyone read a new file. It reports for itself one that cannot be made.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	}
 	name := fileURL(path, "_txlock=immediate&_synchronous=FULL")
 	writer, err := sql.Open("sqlite", name+writerOptions)
 	if err != nil {

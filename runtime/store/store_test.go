@@ -63,6 +63,16 @@ func TestBadURLsKeepTheirPassword(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnerReadsTheFile(t *testing.T) {
+	dir := t.TempDir()
+	check(t, storetest.Database{DataDir: dir}.Open(t).Ping(ctx))
+	for _, name := range []string{store.FileName, store.FileName + "-wal"} {
+		if mode := must(os.Stat(filepath.Join(dir, name))).Mode().Perm(); mode != 0o600 {
+			t.Errorf("%s has the mode %v", name, mode)
+		}
+	}
+}
+
 func TestAnyFolderName(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "50% #1 é", ".weir")
 	check(t, storetest.Database{DataDir: dir}.Open(t).Ping(ctx))
