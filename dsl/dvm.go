@@ -12,6 +12,7 @@ import (
 	"github.com/weirflow/weir/dsl/block"
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/dvm"
+	"github.com/weirflow/weir/dsl/value"
 )
 
 var dvmKind = &block.Kind{
@@ -82,10 +83,23 @@ func (d *DVM) Check(p block.Problems) {
 	table, problems := dvm.Read(d.File.Name, data, d.Shape())
 	if len(problems) == 0 {
 		d.live.SetFile(table)
+		d.warnOfPadding(p, table)
 		return
 	}
 	for _, problem := range problems {
 		p.Add(diag.Errorf(d.lineAt(problem.Line), problem.Summary, "%s", problem.Detail))
+	}
+}
+
+// warnOfPadding points at the first code with a space that no editor shows. Some systems pad theirs, so it is no error.
+func (d *DVM) warnOfPadding(p block.Problems, table *dvm.Table) {
+	for i, row := range table.Rows() {
+		for column, cell := range row.(*value.Object).All() {
+			if text, _ := cell.(value.Text); strings.TrimSpace(string(text)) != string(text) {
+				p.Add(diag.Warningf(d.RowAt(i), "Space around a code", "The %s here is %q. Codes are matched and passed on exactly, with their spaces.", column, text))
+				return
+			}
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package dsl
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -90,11 +89,11 @@ func (l *loader) fromEnvironment(key, name, text string, declared []string) (str
 	}
 	for _, label := range declared {
 		if strings.EqualFold(label+"_FILE", name) {
-			data, err := os.ReadFile(text)
+			content, err := ReadText(text)
 			if err != nil {
 				l.diags.Add(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: "Cannot read a file", Detail: "For " + key + ": " + diag.Sentence(err.Error())})
 			}
-			return label, strings.TrimRight(string(data), "\r\n")
+			return label, content
 		}
 	}
 	return name, text

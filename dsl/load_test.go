@@ -2,6 +2,7 @@ package dsl_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -128,6 +129,41 @@ d = "file"
 	if got, want := valueOf(t, plan, "all"), `["default", "file", "environment", "flag=1", "007", { low = 1.50, high = 9 }]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestAVariablesFileIsReadAsItWasSaved(t *testing.T) {
+	const site = `
+-- main.hcl --
+variable "code" { type = string }
+locals { all = var.code }
+`
+	for _, saved := range []string{"é1\n", "\uFEFFé1\r\n", "\xFF\xFE\xE9\x001\x00\r\x00\n\x00"} {
+		file := filepath.Join(t.TempDir(), "code")
+		if err := os.WriteFile(file, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		plan := mustLoad(t, site, dsl.Inputs{Environ: []string{"WEIR_VAR_code_FILE=" + file}})
+		if got := valueOf(t, plan, "all"); got != `"é1"` {
+			t.Errorf("%q gives %s", saved, got)
+		}
+	}
+}
+
+func TestASpaceAroundACodeIsPointedOut(t *testing.T) {
+	_, diags := load(`
+-- main.hcl --
+dvm "country" { columns = ["long", "short"] }
+-- dvms/country.csv --
+long,short
+USA,US
+MEX ,MX
+`, dsl.Inputs{})
+	for _, d := range diags {
+		if d.Severity == hcl.DiagWarning && d.Subject.Start.Line == 3 && strings.Contains(d.Detail, `The long here is "MEX "`) {
+			return
+		}
+	}
+	t.Errorf("got %v", diags)
 }
 
 func TestABadSecretIsNotShown(t *testing.T) {

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"bytes"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -35,6 +36,16 @@ type sourceFile struct {
 func SourceText(saved []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
+}
+
+// ReadText reads a file of settings or a secret, however an editor saved it, less the line break at its end.
+func ReadText(name string) (string, error) {
+	saved, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	text, err := SourceText(saved)
+	return strings.TrimRight(string(text), "\r\n"), err
 }
 
 func (l *loader) parse(file block.File) *sourceFile {

@@ -127,7 +127,7 @@ func (a *app) launch(ctx context.Context, args []string, l *jobLaunch, action st
 		ended := func(flow *dsl.Flow, run *store.Run) {
 			err = errors.Join(err, a.printRun(context.WithoutCancel(ctx), jobs, flow, run.Number, runView{json: l.json, failures: defaultFailures}))
 			if run.Status != store.RunComplete {
-				a.notef("To go on from its last checkpoint: weir job resume %s", flow.Name)
+				a.notef("To go on from its last checkpoint: weir job resume %s\nTo start afresh, as a rejected file needs: weir job run %[1]s", flow.Name)
 				failed = failure
 			}
 		}

@@ -59,7 +59,7 @@ func (a *app) jobList() *cobra.Command {
 		Use: "list [FLOW]", Args: operands(0, 1), ValidArgsFunction: a.completeFirst(jobNames),
 		Short: "List the jobs with their last runs, or the runs of one job",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withJob(cmd.Context(), offline, args, func(h *host.Host, flow *dsl.Flow) error {
+			return a.withJob(cmd.Context(), withoutRows, args, func(h *host.Host, flow *dsl.Flow) error {
 				if flow != nil {
 					return a.listRuns(cmd.Context(), h.Jobs(), []*dsl.Flow{flow}, limit, asJSON)
 				}

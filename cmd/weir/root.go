@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/runtime/telemetry"
 )
 
@@ -151,11 +152,11 @@ func setting(flag, variable string) (string, error) {
 	if given != "" || file == "" {
 		return given, nil
 	}
-	data, err := os.ReadFile(file)
+	text, err := dsl.ReadText(file)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", variable, err)
 	}
-	if given = strings.TrimSpace(string(data)); given == "" {
+	if given = strings.TrimSpace(text); given == "" {
 		return "", fmt.Errorf("%s_FILE: %s is empty", variable, file)
 	}
 	return given, nil

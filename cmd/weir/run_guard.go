@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirflow/weir/dsl"
 	"github.com/weirflow/weir/runtime/console/access"
 )
 
@@ -27,9 +28,7 @@ func (g *guardFlags) declare(cmd *cobra.Command) {
 func (g guardFlags) tokens() ([]access.Token, error) {
 	text, err := setting("", "WEIR_CONSOLE_TOKENS")
 	if g.tokensFile != "" {
-		var data []byte
-		data, err = os.ReadFile(g.tokensFile)
-		text = string(data)
+		text, err = dsl.ReadText(g.tokensFile)
 	} else if text == "" {
 		return nil, err
 	}
