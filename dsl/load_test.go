@@ -293,6 +293,7 @@ func FuzzLoad(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, archive string) {
+		archive = strings.ReplaceAll(archive, "-- --", "-- a --") // txtar panics on a marker with no name
 		if _, diags := load(archive, dsl.Inputs{}); strings.Contains(fmt.Sprint(diags.Errs()), "a bug in weir") && !strings.Contains(archive, "a bug in weir") {
 			t.Error(diags.Errs())
 		}
