@@ -15,7 +15,7 @@ import (
 type fault struct {
 	name   string
 	strike func(*rig) (mend func())
-	// unready is what /readyz must say while it lasts, if it must say anything.
+	// unready is a pattern for what /readyz must say while it lasts, if it must say anything.
 	unready string
 	// clean faults repeat no message, on any broker.
 	clean bool

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -93,14 +94,14 @@ func (p *replica) awaitReady() {
 	})
 }
 
-func (p *replica) isUnready(reason string) bool {
+func (p *replica) isUnready(pattern string) bool {
 	status, text := p.get("/readyz")
-	return status == http.StatusServiceUnavailable && strings.Contains(text, reason)
+	return status == http.StatusServiceUnavailable && regexp.MustCompile(pattern).MatchString(text)
 }
 
-func (p *replica) awaitUnready(reason string) {
+func (p *replica) awaitUnready(pattern string) {
 	p.rig.t.Helper()
-	p.rig.eventually("/readyz answers 503 with "+reason, func() bool { return p.isUnready(reason) })
+	p.rig.eventually("/readyz answers 503 with "+pattern, func() bool { return p.isUnready(pattern) })
 }
 
 // complaints counts the warnings and errors after an offset in the log, by what they are about.
