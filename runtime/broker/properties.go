@@ -2,7 +2,6 @@ package broker
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
+
+	"github.com/weirflow/weir/runtime/internal/wire"
 )
 
 // A message's properties and headers are stored as varints and counted bytes.
@@ -23,15 +24,11 @@ func texts(m *Message) [7]*string {
 // AppendProperties encodes all of a message but its body. Equal messages give equal bytes.
 func AppendProperties(b []byte, m *Message) []byte {
 	for _, text := range texts(m) {
-		b = appendCounted(b, *text)
+		b = wire.AppendCounted(b, *text)
 	}
 	b = binary.AppendVarint(b, int64(m.Priority))
 	b = binary.AppendVarint(b, m.Timestamp.Unix())
 	return appendTable(b, m.Headers)
-}
-
-func appendCounted[T string | []byte](b []byte, text T) []byte {
-	return append(binary.AppendVarint(b, int64(len(text))), text...)
 }
 
 func appendTable(b []byte, table amqp091.Table) []byte {
@@ -40,7 +37,7 @@ func appendTable(b []byte, table amqp091.Table) []byte {
 		return b
 	}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
-		b = appendField(appendCounted(b, name), table[name])
+		b = appendField(wire.AppendCounted(b, name), table[name])
 	}
 	return b
 }
@@ -83,9 +80,9 @@ func appendField(b []byte, field any) []byte {
 	case amqp091.Decimal:
 		return number('D', int64(v.Value)<<8|int64(v.Scale))
 	case string:
-		return appendCounted(append(b, 'S'), v)
+		return wire.AppendCounted(append(b, 'S'), v)
 	case []byte:
-		return appendCounted(append(b, 'x'), v)
+		return wire.AppendCounted(append(b, 'x'), v)
 	case amqp091.Table:
 		return appendTable(append(b, 'F'), v)
 	case []any:
@@ -98,71 +95,35 @@ func appendField(b []byte, field any) []byte {
 	return appendField(b, fmt.Sprint(field))
 }
 
-var errDamaged = errors.New("its stored properties are damaged")
-
 // ReadProperties sets in m what AppendProperties encoded. Headers may share stored's memory.
 func ReadProperties(stored []byte, m *Message) error {
-	r := reader{rest: stored}
+	r := &wire.Reader{Rest: stored}
 	for _, text := range texts(m) {
-		*text = string(r.bytes(r.number()))
+		*text = r.Text()
 	}
-	m.Priority = uint8(r.number())
-	m.Timestamp = time.Unix(r.number(), 0).UTC()
-	if n := r.number(); n != 0 {
-		m.Headers = r.table(n)
+	m.Priority = uint8(r.Int())
+	m.Timestamp = time.Unix(r.Int(), 0).UTC()
+	if n := r.Int(); n != 0 {
+		m.Headers = readTable(r, n)
 	}
-	if r.damaged || len(r.rest) > 0 {
-		return errDamaged
+	if r.More() {
+		r.Fail()
 	}
-	return nil
+	return r.Err
 }
 
-// reader gives zeros once it has met damage.
-type reader struct {
-	rest    []byte
-	damaged bool
-}
-
-func (r *reader) fail() { r.rest, r.damaged = nil, true }
-
-func (r *reader) number() int64 {
-	n, size := binary.Varint(r.rest)
-	if size <= 0 {
-		r.fail()
-		return 0
-	}
-	r.rest = r.rest[size:]
-	return n
-}
-
-// count checks a number of things that take at least a byte each.
-func (r *reader) count(n int64) int {
-	if n < 0 || n > int64(len(r.rest)) {
-		r.fail()
-		return 0
-	}
-	return int(n)
-}
-
-func (r *reader) bytes(n int64) []byte {
-	size := r.count(n)
-	b := r.rest[:size:size]
-	r.rest = r.rest[size:]
-	return b
-}
-
-func (r *reader) table(n int64) amqp091.Table {
+func readTable(r *wire.Reader, n int64) amqp091.Table {
 	table := amqp091.Table{}
-	for left := r.count(n); left > 0 && !r.damaged; left-- {
-		name := string(r.bytes(r.number()))
-		table[name] = r.field()
-	}
+	r.Repeat(n, func() {
+		name := r.Text()
+		table[name] = readField(r)
+	})
 	return table
 }
 
-func (r *reader) field() any {
-	kind, n := r.bytes(1), r.number()
-	if r.damaged {
+func readField(r *wire.Reader) any {
+	kind, n := r.Take(1), r.Int()
+	if r.Err != nil {
 		return nil
 	}
 	switch kind[0] {
@@ -191,20 +152,18 @@ func (r *reader) field() any {
 	case 'D':
 		return amqp091.Decimal{Scale: uint8(n), Value: int32(n >> 8)}
 	case 'S':
-		return string(r.bytes(n))
+		return string(r.Take(n))
 	case 'x':
-		return r.bytes(n)
+		return r.Take(n)
 	case 'F':
-		return r.table(n)
+		return readTable(r, n)
 	case 'A':
 		items := []any{}
-		for left := r.count(n); left > 0 && !r.damaged; left-- {
-			items = append(items, r.field())
-		}
+		r.Repeat(n, func() { items = append(items, readField(r)) })
 		return items
 	case 'V':
 		return nil
 	}
-	r.fail()
+	r.Fail()
 	return nil
 }

@@ -142,13 +142,13 @@ func (c conn) dvmEdits(ctx context.Context, clauses string, args ...any) (edits 
 	err = c.Query(ctx, `SELECT version, edit FROM weir_dvm_edits`+clauses, args, func(r Row) error {
 		var version int64
 		var d decoder
-		if err := r.Scan(&version, &d.rest); err != nil {
+		if err := r.Scan(&version, &d.Rest); err != nil {
 			return err
 		}
 		edit := d.dvmEdit()
 		edit.Version = version
 		edits = append(edits, edit)
-		return d.err
+		return d.Err
 	})
 	return edits, err
 }

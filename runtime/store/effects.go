@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/weirflow/weir/dsl/value"
+	"github.com/weirflow/weir/runtime/internal/wire"
 )
 
 // Effects are what one message leaves behind. They are applied after its outputs
@@ -87,15 +88,15 @@ func UnmarshalEffects(data []byte) (f Effects, err error) {
 	if len(data) == 0 || data[0] != effectsFormat {
 		return Effects{}, errors.New("reading effects: they are not in a format that this version of weir knows")
 	}
-	d := decoder{rest: data[1:]}
+	d := decoderOf(data[1:])
 	d.each(func() { f.Errors = append(f.Errors, d.error()) })
-	d.each(func() { f.Resolved = append(f.Resolved, d.string()) })
+	d.each(func() { f.Resolved = append(f.Resolved, d.Text()) })
 	d.each(func() {
-		f.State = append(f.State, StateWrite{State: d.string(), Key: d.string(), Value: d.bytes(), Expires: d.time()})
+		f.State = append(f.State, StateWrite{State: d.Text(), Key: d.Text(), Value: d.bytes(), Expires: d.time()})
 	})
 	d.each(func() { f.DVM = append(f.DVM, d.dvmEdit()) })
-	if d.err != nil || d.more() {
-		return Effects{}, fmt.Errorf("reading effects: %w", errDamaged)
+	if d.Err != nil || d.More() {
+		return Effects{}, fmt.Errorf("reading effects: %w", wire.ErrDamaged)
 	}
 	return f, nil
 }
@@ -111,7 +112,7 @@ func (e *encoder) error(x *Error) {
 
 func (d *decoder) error() (x Error) {
 	d.text(&x.ID, &x.Flow, &x.FlowName, &x.Queue, &x.ErrorQueue, &x.BusinessID, &x.Code, &x.Text, &x.At, &x.OrderKey, &x.RetryOf, &x.Before)
-	x.Class, x.Status = value.Class(d.string()), Status(d.string())
+	x.Class, x.Status = value.Class(d.Text()), Status(d.Text())
 	x.Time = d.time()
 	x.Details = d.texts()
 	d.properties(&x.Message)

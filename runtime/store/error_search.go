@@ -132,12 +132,12 @@ func (c conn) listErrors(ctx context.Context, clauses string, args []any) (list 
 		var details decoder
 		if err := r.Scan(&e.Seq, &e.ID, &e.Status, &e.Time, &e.Flow, &e.FlowName, &e.Queue, &e.ErrorQueue, &e.BusinessID,
 			&e.Class, &e.Code, &e.At, &e.RetryOf, &e.origin, &e.place, &e.adopted, &e.Changed, &e.ChangedBy,
-			&e.OrderKey, &e.Size, &e.Text, &details.rest); err != nil {
+			&e.OrderKey, &e.Size, &e.Text, &details.Rest); err != nil {
 			return err
 		}
 		e.Details = details.texts()
 		list = append(list, e)
-		return details.err
+		return details.Err
 	})
 	return list, err
 }
@@ -168,7 +168,7 @@ func (s *Store) LoadMessages(ctx context.Context, list []Error) error {
 			var properties decoder
 			var body, edited []byte
 			var wasEdited bool
-			if err := r.Scan(&seq, &properties.rest, &body, &wasEdited, &edited); err != nil {
+			if err := r.Scan(&seq, &properties.Rest, &body, &wasEdited, &edited); err != nil {
 				return err
 			}
 			e := missing[seq]
@@ -177,7 +177,7 @@ func (s *Store) LoadMessages(ctx context.Context, list []Error) error {
 			if e.Message.Body = notNil(body); wasEdited {
 				e.Edited = notNil(edited)
 			}
-			return properties.err
+			return properties.Err
 		})
 		if err != nil {
 			return err

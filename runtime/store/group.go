@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/wire"
 )
 
 // groupFormat is the first byte of a marshalled Group. It outlives upgrades, as
@@ -40,12 +41,12 @@ func (g *Group) Marshal() []byte {
 // UnmarshalGroup reads what Marshal wrote. The result shares data's memory.
 func UnmarshalGroup(data []byte) (Group, error) {
 	if len(data) == 0 || data[0] != groupFormat {
-		return Group{}, fmt.Errorf("reading a group: %w, or is from a later version of weir", errDamaged)
+		return Group{}, fmt.Errorf("reading a group: %w, or is from a later version of weir", wire.ErrDamaged)
 	}
-	d := decoder{rest: data[1:]}
-	g := Group{Opened: d.time(), Count: int(d.int()), Size: int(d.int()), Pages: int(d.int()), Tail: d.bytes(), Marks: d.bytes(), MarksApart: d.time()}
-	if d.err != nil || d.more() {
-		return Group{}, fmt.Errorf("reading a group: %w", errDamaged)
+	d := decoderOf(data[1:])
+	g := Group{Opened: d.time(), Count: int(d.Int()), Size: int(d.Int()), Pages: int(d.Int()), Tail: d.bytes(), Marks: d.bytes(), MarksApart: d.time()}
+	if d.Err != nil || d.More() {
+		return Group{}, fmt.Errorf("reading a group: %w", wire.ErrDamaged)
 	}
 	return g, nil
 }
@@ -75,8 +76,8 @@ func (m *Member) Append(run []byte) []byte {
 
 // UnmarshalMembers adds to list the members of a run. They share its memory.
 func UnmarshalMembers(list []Member, run []byte) ([]Member, error) {
-	d := decoder{rest: run}
-	for d.more() {
+	d := decoderOf(run)
+	for d.More() {
 		var m Member
 		d.properties(&m.Message)
 		m.Message.Body = d.bytes()
@@ -84,8 +85,8 @@ func UnmarshalMembers(list []Member, run []byte) ([]Member, error) {
 		m.Mark, m.Item = d.bytes(), d.bytes()
 		list = append(list, m)
 	}
-	if d.err != nil {
-		return nil, fmt.Errorf("reading a group's members: %w", d.err)
+	if d.Err != nil {
+		return nil, fmt.Errorf("reading a group's members: %w", d.Err)
 	}
 	return list, nil
 }

@@ -4,16 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/weirflow/weir/runtime/internal/sqlitefile"
 )
 
 const (
@@ -70,18 +68,14 @@ func (s *Store) withFileLock(ctx context.Context, name string, patience time.Dur
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	file := url.URL{
-		Scheme:   "file",
-		Path:     fmt.Sprintf("/%s/%x", strings.TrimPrefix(filepath.ToSlash(folder), "/"), sum[:8]),
-		RawQuery: fmt.Sprintf("_txlock=immediate&_busy_timeout=%d", patience.Milliseconds()),
-	}
-	db, err := sql.Open("sqlite", file.String())
+	file := filepath.Join(folder, hex.EncodeToString(sum[:8]))
+	db, err := sql.Open("sqlite", sqlitefile.URL(file, fmt.Sprintf("_txlock=immediate&_busy_timeout=%d", patience.Milliseconds())))
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&0xff == sqlite3.SQLITE_BUSY {
+	if sqlitefile.IsBusy(err) {
 		return ErrLocked
 	} else if err != nil {
 		return err

@@ -215,12 +215,12 @@ func MarshalOutgoing(messages []broker.Outgoing) []byte {
 
 // UnmarshalOutgoing reads what MarshalOutgoing wrote. The result shares data's memory.
 func UnmarshalOutgoing(data []byte) (messages []broker.Outgoing, err error) {
-	d := decoder{rest: data}
+	d := decoderOf(data)
 	d.each(func() {
-		m := broker.Outgoing{Queue: d.string()}
+		m := broker.Outgoing{Queue: d.Text()}
 		d.properties(&m.Message)
 		m.Body = d.bytes()
 		messages = append(messages, m)
 	})
-	return messages, d.err
+	return messages, d.Err
 }

@@ -17,15 +17,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"github.com/weirflow/weir/runtime/internal/sqlitefile"
 )
 
 const (
@@ -74,7 +71,7 @@ func New(ctx context.Context, address, dataDir string) (*Store, error) {
 }
 
 // writerOptions let a page change many times in the log before it is copied to the file.
-// A larger cache gains nothing, and the driver's allocator takes twice its size.
+// The cache stays small, since the driver's allocator takes twice its size.
 const writerOptions = "&_pragma=wal_autocheckpoint(16384)&_pragma=temp_store(MEMORY)"
 
 func openFile(ctx context.Context, dataDir string) (*Store, error) {
@@ -85,9 +82,8 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the store's folder: %w", err)
 	}
-	// SQLite would let everyone read a new file. It reports for itself one that cannot be made.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
+	if err := sqlitefile.CreatePrivate(path); err != nil {
+		return nil, fmt.Errorf("making the store: %w", err)
 	}
 	name := fileURL(path, "_txlock=immediate&_synchronous=FULL")
 	writer, err := sql.Open("sqlite", name+writerOptions)
@@ -108,12 +104,7 @@ func openFile(ctx context.Context, dataDir string) (*Store, error) {
 }
 
 func fileURL(absolute, options string) string {
-	name := url.URL{
-		Scheme:   "file",
-		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
-		RawQuery: fmt.Sprintf("%s&_busy_timeout=%d", options, busyTimeout.Milliseconds()),
-	}
-	return name.String()
+	return sqlitefile.URL(absolute, fmt.Sprintf("%s&_busy_timeout=%d", options, busyTimeout.Milliseconds()))
 }
 
 // useWAL lets readers work beside a writer. SQLite does not wait for this one
@@ -123,7 +114,7 @@ func useWAL(ctx context.Context, db *sql.DB) error {
 	defer cancel()
 	return Poll(ctx, func() (bool, error) {
 		_, err := db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&0xff == sqlite3.SQLITE_BUSY {
+		if sqlitefile.IsBusy(err) {
 			return false, nil
 		}
 		return true, err

@@ -22,7 +22,7 @@ func (e *encoder) trip(t *Trip) {
 func (d *decoder) trip() (t Trip) {
 	d.text(&t.BusinessID, &t.MessageID, &t.Event, &t.Outcome, &t.Code)
 	t.Started = d.time()
-	t.Took = time.Duration(d.int())
+	t.Took = time.Duration(d.Int())
 	t.In = d.bytes()
 	d.each(func() { t.Out = append(t.Out, d.bytes()) })
 	return t
@@ -30,12 +30,12 @@ func (d *decoder) trip() (t Trip) {
 
 // tallies reads a pack's counts.
 func (d *decoder) tallies(visit func(tally, int)) error {
-	for d.more() {
+	for d.More() {
 		var key tally
 		d.text(&key.event, &key.outcome)
-		visit(key, int(d.int()))
+		visit(key, int(d.Int()))
 	}
-	return d.err
+	return d.Err
 }
 
 // TripFilter selects the trips that match all of its fields that are set.
@@ -75,7 +75,7 @@ func (s *Store) packsFor(ctx context.Context, f *TripFilter) (heads []packHead, 
 	err = s.Query(ctx, `SELECT id, flow, earliest, latest, counts FROM weir_trips`+c.where(), c.args, func(r Row) error {
 		var head packHead
 		var counts decoder
-		if err := r.Scan(&head.id, &head.flow, &head.earliest, &head.latest, &counts.rest); err != nil {
+		if err := r.Scan(&head.id, &head.flow, &head.earliest, &head.latest, &counts.Rest); err != nil {
 			return err
 		}
 		wanted := false
@@ -90,17 +90,17 @@ func (s *Store) packsFor(ctx context.Context, f *TripFilter) (heads []packHead, 
 
 func (s *Store) readPack(ctx context.Context, head packHead, f *TripFilter) ([]Trip, error) {
 	var d decoder
-	if _, err := s.Get(ctx, `SELECT data FROM weir_trips WHERE id = ?`, []any{head.id}, &d.rest); err != nil {
+	if _, err := s.Get(ctx, `SELECT data FROM weir_trips WHERE id = ?`, []any{head.id}, &d.Rest); err != nil {
 		return nil, err
 	}
 	var trips []Trip
-	for d.more() {
+	for d.More() {
 		t := d.trip()
 		if t.Flow = head.flow; f.matches(&t) {
 			trips = append(trips, t)
 		}
 	}
-	return trips, d.err
+	return trips, d.Err
 }
 
 // Trips returns the newest trips that match, newest first.
@@ -163,7 +163,7 @@ func (s *Store) TripCounts(ctx context.Context, flow string) ([]TripCount, error
 	err := s.Query(ctx, `SELECT flow, counts FROM weir_trips`+c.where(), c.args, func(r Row) error {
 		var flow string
 		var counts decoder
-		if err := r.Scan(&flow, &counts.rest); err != nil {
+		if err := r.Scan(&flow, &counts.Rest); err != nil {
 			return err
 		}
 		return counts.tallies(func(key tally, n int) { sums[TripCount{Flow: flow, Event: key.event, Outcome: key.outcome}] += n })

@@ -2,15 +2,13 @@ package store
 
 import (
 	"encoding/binary"
-	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/wire"
 )
-
-var errDamaged = errors.New("the record is damaged")
 
 // encoder writes numbers as varints, and text and bytes after their length.
 type encoder []byte
@@ -23,8 +21,7 @@ func (e *encoder) bool(b bool) { e.int(bit(b)) }
 
 func (e *encoder) text(texts ...string) {
 	for _, s := range texts {
-		e.count(len(s))
-		*e = append(*e, s...)
+		*e = wire.AppendCounted(*e, s)
 	}
 }
 
@@ -45,56 +42,26 @@ func (e *encoder) texts(m map[string]string) {
 	}
 }
 
-// decoder reads what an encoder wrote. After a fault it gives zero values.
-type decoder struct {
-	rest []byte
-	err  error
-}
+// decoder reads what an encoder wrote.
+type decoder struct{ wire.Reader }
 
-func (d *decoder) fail() { d.rest, d.err = nil, errDamaged }
-
-func (d *decoder) more() bool { return len(d.rest) > 0 }
-
-func (d *decoder) int() int64 {
-	n, size := binary.Varint(d.rest)
-	if size <= 0 {
-		d.fail()
-		return 0
-	}
-	d.rest = d.rest[size:]
-	return n
-}
-
-func (d *decoder) take(n int64) []byte {
-	if n < 0 || n > int64(len(d.rest)) {
-		d.fail()
-		return nil
-	}
-	taken := d.rest[:n:n]
-	d.rest = d.rest[n:]
-	return taken
-}
+func decoderOf(record []byte) decoder { return decoder{wire.Reader{Rest: record}} }
 
 // each reads a count, and calls read that often.
-func (d *decoder) each(read func()) {
-	for n := d.int(); n > 0 && d.err == nil; n-- {
-		read()
-	}
-}
+func (d *decoder) each(read func()) { d.Repeat(d.Int(), read) }
 
-func (d *decoder) bool() bool      { return d.int() != 0 }
-func (d *decoder) time() time.Time { return fromMicros(d.int()) }
-func (d *decoder) string() string  { return string(d.take(d.int())) }
+func (d *decoder) bool() bool      { return d.Int() != 0 }
+func (d *decoder) time() time.Time { return fromMicros(d.Int()) }
 
 func (d *decoder) text(into ...*string) {
 	for _, s := range into {
-		*s = d.string()
+		*s = d.Text()
 	}
 }
 
 func (d *decoder) bytes() []byte {
-	if n := d.int(); n != 0 {
-		return d.take(n - 1)
+	if n := d.Int(); n != 0 {
+		return d.Take(n - 1)
 	}
 	return nil
 }
@@ -104,8 +71,8 @@ func (d *decoder) texts() (m map[string]string) {
 		if m == nil {
 			m = map[string]string{}
 		}
-		name := d.string()
-		m[name] = d.string()
+		name := d.Text()
+		m[name] = d.Text()
 	})
 	return m
 }
@@ -115,6 +82,6 @@ func (e *encoder) properties(m *broker.Message) { e.bytes(broker.AppendPropertie
 
 func (d *decoder) properties(m *broker.Message) {
 	if broker.ReadProperties(d.bytes(), m) != nil {
-		d.fail()
+		d.Fail()
 	}
 }

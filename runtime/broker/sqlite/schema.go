@@ -3,12 +3,9 @@ package sqlite
 import (
 	"database/sql"
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
-	"strings"
 
-	_ "modernc.org/sqlite" // the driver
+	"github.com/weirflow/weir/runtime/internal/sqlitefile"
 )
 
 const (
@@ -36,22 +33,14 @@ func openDatabase(path string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	// SQLite would let everyone read a new file, and messages are private.
-	if _, err := os.Stat(path); os.IsNotExist(err) {
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		if err := file.Close(); err != nil {
-			return nil, err
-		}
+	if err := sqlitefile.CreatePrivate(path); err != nil {
+		return nil, err
 	}
 	return openFile(path, "rw")
 }
 
 func openFile(absolute, mode string) (*sql.DB, error) {
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: "_pragma=busy_timeout(10000)&mode=" + mode}
-	return sql.Open("sqlite", name.String())
+	return sql.Open("sqlite", sqlitefile.URL(absolute, "_pragma=busy_timeout(10000)&mode="+mode))
 }
 
 // writerSetup prepares the one connection that writes.

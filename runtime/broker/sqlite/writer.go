@@ -9,10 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/sqlitefile"
 )
 
 const (
@@ -153,7 +151,7 @@ func (w *writer) inTurn(conn *sql.Conn, statement string) error {
 	defer unlock(w.turnstile)
 	return w.retry(func() (bool, error) {
 		_, err := conn.ExecContext(context.Background(), statement)
-		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code()&0xff == sqlite3.SQLITE_BUSY {
+		if sqlitefile.IsBusy(err) {
 			return false, nil
 		}
 		return true, err

@@ -17,6 +17,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/connection/link"
+	"github.com/weirflow/weir/runtime/internal/sqlitefile"
 )
 
 // sqliteOptions: a write-ahead log lets a job write while it streams rows. The
@@ -78,7 +79,7 @@ func seedSQLite(c *link.Call, conn driver.Conn, script string) error {
 func (sqliteFlavour) attempt(c *link.Call, do func() error) error {
 	for {
 		err := do()
-		if said, ok := errors.AsType[*sqlite.Error](err); !ok || said.Code()&0xff != codes.SQLITE_BUSY {
+		if !sqlitefile.IsBusy(err) {
 			return err
 		}
 		select {
