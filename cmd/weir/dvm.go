@@ -228,7 +228,7 @@ func (a *app) dvmExport() *cobra.Command {
 		Use: "export [DVM...]", ValidArgsFunction: a.completeFirst(dvmNames),
 		Short: "Fold overrides into the DVMs' files",
 		Long: "Fold overrides into the DVMs' files, to be committed; by default, for every DVM that has any.\n" +
-			"The overrides lapse wherever the new file is deployed. Once it is everywhere, weir dvm reset --lapsed removes them.",
+			"The overrides lapse wherever the new file is deployed. weir run removes them a day later, and weir dvm reset --lapsed at once.",
 	}, func(ctx context.Context, o *operation, names []string) error {
 		tables, err := o.tables(ctx, names)
 		switch {

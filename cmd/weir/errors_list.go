@@ -60,7 +60,7 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 	list := newList(o.app, o.json, []any{"ERROR", "TIME", "STATUS", "FLOW", "ID", "CODE", "CAUSE"}, func(e view.Error) []any {
 		return []any{e.ID, e.Time, e.Status, e.FlowName, e.BusinessID, e.Code, store.Clip(e.Message, shownCause)}
 	})
-	listed := map[flowKey]bool{}
+	listed := map[string]map[string]bool{} // order keys, by flow
 	for page := filter; list.length < limit; {
 		found, err := o.Store.Errors(ctx, page, min(limit-list.length, errorsPage))
 		if err != nil {
@@ -73,8 +73,11 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 			if err := list.add(view.OfError(&e)); err != nil {
 				return err
 			}
-			if !o.json {
-				listed[flowKey{e.Flow, e.OrderKey}] = true
+			if !o.json && e.OrderKey != "" {
+				if listed[e.Flow] == nil {
+					listed[e.Flow] = map[string]bool{}
+				}
+				listed[e.Flow][e.OrderKey] = true
 			}
 		}
 		page.Before = found[len(found)-1].Seq
@@ -94,12 +97,13 @@ func (o *operation) listErrors(ctx context.Context, filter store.ErrorFilter, li
 	return o.listHolds(ctx, listed)
 }
 
-type flowKey struct{ flow, orderKey string }
-
 // listHolds shows which of the listed errors' order keys are held back.
-func (o *operation) listHolds(ctx context.Context, listed map[flowKey]bool) error {
+func (o *operation) listHolds(ctx context.Context, listed map[string]map[string]bool) error {
 	t := o.table()
 	for _, flow := range o.Plan.Flows {
+		if listed[flow.Path] == nil {
+			continue
+		}
 		holds, err := o.Store.Holds(ctx, flow.Path)
 		if err != nil {
 			return err
@@ -109,7 +113,7 @@ func (o *operation) listHolds(ctx context.Context, listed map[flowKey]bool) erro
 			waiting[hold.Key]++
 		}
 		for _, hold := range holds {
-			if n, first := waiting[hold.Key]; first && listed[flowKey{flow.Path, hold.Key}] {
+			if n, first := waiting[hold.Key]; first && listed[flow.Path][hold.Key] {
 				t.row("hold:", flow.Name, "key "+hold.Key, "by error "+hold.ErrorID, diag.Plural(n-1, "message")+" behind it")
 				delete(waiting, hold.Key)
 			}

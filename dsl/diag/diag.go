@@ -92,12 +92,20 @@ func Sentence(text string) string {
 	return text + "."
 }
 
-// Plural spells a number of things: "1 error", "2 errors".
+// Number groups a count's digits in threes.
+func Number[N int | int64](n N) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// Plural spells a number of things: "1 error", "2,000 errors".
 func Plural[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return Number(n) + " " + noun
 }
 
 // Line is the place of a whole line of text, counted from 1.

@@ -118,7 +118,7 @@ func TestEditsDuringAFullLoad(t *testing.T) {
 
 func TestLinesAndFiles(t *testing.T) {
 	arcgis := newServer(t, 5, quirks{})
-	s := newSite(t, arcgis.URL, setup{rows: []string{`W/M 1,"Diameter, SERIAL ,globalid,remark",,` + layerPath + ","}})
+	s := newSite(t, arcgis.URL, setup{rows: []string{`W/M 1," Diameter, SERIAL ,globalid,remark",,` + layerPath + ","}, warnings: 1})
 	const want = `{"geometry":{"type":"Point","coordinates":[-122.0000000011230,37.000000001456789012]},` +
 		`"properties":{"GLOBALID":"{9E3779B1-ABCD-4EF0-9ABC-000000000001}","Diameter":12.50,"SERIAL":"00123","remark":null},"assetClass":"W/M 1","action":"W1IS"}`
 	if got := s.sends(5, 0, 0, "Max_records_per_file=2")[0].text; got != want || len(s.applied) != 3 {

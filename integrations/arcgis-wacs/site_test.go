@@ -38,6 +38,7 @@ type setup struct {
 	rows         []string // of the DVM
 	variables    string   // of the bundle
 	declarations string   // in place of toDir
+	warnings     int      // that the site must load with
 }
 
 // site uses the bundle, and stands for WACS too.
@@ -107,7 +108,7 @@ func (s *site) deploy(url string, with setup) {
 	folder, err := block.OnDisk(s.dir, "site")
 	must(s.t, err)
 	plan, diags := dsl.Load(folder, dsl.Options{Catalog: catalog.Kinds, Builtin: weir.Files})
-	if len(diags) > 0 {
+	if diags.HasErrors() || len(diags) != with.warnings {
 		s.t.Fatalf("%v", diags)
 	}
 	s.host, err = host.Open(context.Background(), plan, host.Config{DataDir: filepath.Join(s.dir, ".weir"), Log: slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelDebug}))})

@@ -143,6 +143,8 @@ func TestACodeThatHasARowIsNoLongerMissed(t *testing.T) {
 	}
 	s.Plan.DVMs[0].Live().SetFile(table)
 	s.shows("dvms/country?tab=misses", "Missed codes 1", "FR code 1")
+	s.post("dvms/country?tab=misses", "do", "forget").says("Cleared the missed codes of country", "Every look-up has found its row")
+	s.get("changes").says("Olga dvm misses clear country")
 }
 
 func TestEditsOfADVM(t *testing.T) {

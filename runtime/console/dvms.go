@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/dsl/format/csv"
 	"github.com/weirflow/weir/runtime/admin"
@@ -215,7 +216,7 @@ func (c *Console) deleteRow(r *request, table *admin.Table) (string, error) {
 
 func (c *Console) resetRow(r *request, table *admin.Table) (string, error) {
 	undone, err := table.Reset(r.Context(), r.PostForm["id"], r.user.Name)
-	return "Undid " + count(undone, "edit") + " of " + table.Name + ".", err
+	return "Undid " + diag.Plural(undone, "edit") + " of " + table.Name + ".", err
 }
 
 func (c *Console) forgetMisses(r *request, table *admin.Table) (string, error) {

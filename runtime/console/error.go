@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/executor"
@@ -119,9 +120,9 @@ func (c *Console) repairOf(r *request, miss *admin.Miss) (*repairView, error) {
 			return nil, err
 		}
 		if n > maxAlike {
-			*words = "more than " + count(maxAlike, "message")
+			*words = "more than " + diag.Plural(maxAlike, "message")
 		} else if n > 0 {
-			*words = count(n, "message")
+			*words = diag.Plural(n, "message")
 		}
 	}
 	return v, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/format/csv"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
@@ -186,13 +187,13 @@ func retried(result parked.Result, err error) (string, error) {
 func settled(format string, result parked.Result, err error) (string, error) {
 	var words []string
 	if result.Done > 0 {
-		words = append(words, fmt.Sprintf(format, count(result.Done, "message")))
+		words = append(words, fmt.Sprintf(format, diag.Plural(result.Done, "message")))
 	}
 	if result.Blocked > 0 {
-		words = append(words, fmt.Sprintf("Left %s held behind an earlier one of the same key.", count(result.Blocked, "message")))
+		words = append(words, fmt.Sprintf("Left %s held behind an earlier one of the same key.", diag.Plural(result.Blocked, "message")))
 	}
 	if result.NoQueue > 0 {
-		words = append(words, fmt.Sprintf("Left %s with no queue to go back to.", count(result.NoQueue, "message")))
+		words = append(words, fmt.Sprintf("Left %s with no queue to go back to.", diag.Plural(result.NoQueue, "message")))
 	}
 	if err != nil && result.Done > 0 {
 		err = fmt.Errorf("%s Then it stopped: %w", words[0], err)

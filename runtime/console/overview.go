@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/value"
 	"github.com/weirflow/weir/runtime/admin"
 	"github.com/weirflow/weir/runtime/engine"
@@ -72,7 +73,7 @@ type liveBox struct {
 }
 
 // BadgeWidth fits the count of parked messages, in the style sheet's 11px monospace.
-func (b liveBox) BadgeWidth() int { return 14 + len(number(b.Parked)+" parked")*67/10 }
+func (b liveBox) BadgeWidth() int { return 14 + len(diag.Number(b.Parked)+" parked")*67/10 }
 
 // AllWell reports whether the concerns are at most for information.
 func (o *overview) AllWell() bool { return len(o.Concerns) == 0 || o.Concerns[0].Tone == plain }
@@ -166,12 +167,12 @@ func (p *pulse) liveBox(b box, flows map[*dsl.Flow]flowView) liveBox {
 		case depth == 0:
 			live.Figures = "empty"
 		default:
-			live.Figures, live.Busy = number(depth)+" queued", true
+			live.Figures, live.Busy = diag.Number(depth)+" queued", true
 		}
 		return live
 	}
 	flow := flows[b.flow]
-	live.Link, live.Figures, live.Busy = link("flows", flow.Path), number(flow.Rate)+" a minute", flow.Rate > 0
+	live.Link, live.Figures, live.Busy = link("flows", flow.Path), diag.Number(flow.Rate)+" a minute", flow.Rate > 0
 	switch {
 	case flow.IsJob:
 		run := p.lastRuns[b.flow]
@@ -215,7 +216,7 @@ func errorConcerns(p *pulse) (concerns []concern) {
 	for _, g := range p.waiting[:min(len(p.waiting), shownCauses)] {
 		e := &g.Newest
 		c := concern{
-			Tone: toneOf(e.Status), Title: fmt.Sprintf("%s %s in %s", count(g.Count, "message"), e.Status, cmp.Or(e.FlowName, e.Queue, e.ErrorQueue)),
+			Tone: toneOf(e.Status), Title: fmt.Sprintf("%s %s in %s", diag.Plural(g.Count, "message"), e.Status, cmp.Or(e.FlowName, e.Queue, e.ErrorQueue)),
 			Detail: causeOf(g), Link: withQuery(link("errors"), "like", e.ID), Advice: "Look at them",
 		}
 		if g.Count == 1 {
@@ -227,12 +228,12 @@ func errorConcerns(p *pulse) (concerns []concern) {
 		concerns = append(concerns, c)
 	}
 	if rest := p.waiting[min(len(p.waiting), shownCauses):]; len(rest) > 0 {
-		title := fmt.Sprintf("%s parked for %s", count(total(rest), "more message"), count(len(rest), "other cause"))
+		title := fmt.Sprintf("%s parked for %s", diag.Plural(total(rest), "more message"), diag.Plural(len(rest), "other cause"))
 		concerns = append(concerns, concern{Tone: bad, Title: title, Link: link("errors"), Advice: "See all errors"})
 	}
 	if len(p.handled) > 0 {
 		concerns = append(concerns, concern{
-			Tone: plain, Title: count(total(p.handled), "error") + " handled by policy in the last 24 hours",
+			Tone: plain, Title: diag.Plural(total(p.handled), "error") + " handled by policy in the last 24 hours",
 			Detail: sentence("such as: " + store.Clip(p.handled[0].Newest.Text, shownText)), Link: withQuery(link("errors"), "status", "handled"), Advice: "See why",
 		})
 	}
@@ -247,7 +248,7 @@ func (c *Console) flowConcerns(p *pulse, flows map[*dsl.Flow]flowView) (concerns
 			detail := fmt.Sprintf("Paused by %s, %s. It starts no run by itself.", v.Pause.Who, ago(v.Pause.Time))
 			concerns = append(concerns, concern{warn, v.Name + " is paused", detail, link("jobs", v.Path), "Open the job"})
 		case v.State == engine.Paused:
-			detail := fmt.Sprintf("Paused by %s, %s. Its queue has %s.", v.Pause.Who, ago(v.Pause.Time), count(v.Depth, "message"))
+			detail := fmt.Sprintf("Paused by %s, %s. Its queue has %s.", v.Pause.Who, ago(v.Pause.Time), diag.Plural(v.Depth, "message"))
 			concerns = append(concerns, concern{warn, v.Name + " is paused", detail, link("flows", v.Path), "Open the flow"})
 		case v.State == engine.Waiting && p.brokerErr == nil:
 			concerns = append(concerns, concern{bad, v.Name + " cannot go on", sentence(v.Cause), link("flows", v.Path), "Open the flow"})

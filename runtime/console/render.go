@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -106,21 +107,9 @@ func sentence(text string) string {
 	return diag.Sentence(text)
 }
 
-// number groups the digits of an int or an int64.
-func number(n any) string {
-	digits := fmt.Sprint(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func count(n any, noun string) string {
-	if digits := number(n); digits != "1" {
-		return digits + " " + noun + "s"
-	}
-	return "1 " + noun
-}
+// Templates count in both int and int64.
+func number(n any) string             { return diag.Number(reflect.ValueOf(n).Int()) }
+func count(n any, noun string) string { return diag.Plural(reflect.ValueOf(n).Int(), noun) }
 
 const timeLayout = "2006-01-02 15:04:05 MST"
 
@@ -141,9 +130,9 @@ func ago(t time.Time) string {
 	case since < time.Hour:
 		return strconv.Itoa(int(since.Minutes())) + " min ago"
 	case since < 48*time.Hour:
-		return count(int(since.Hours()), "hour") + " ago"
+		return diag.Plural(int(since.Hours()), "hour") + " ago"
 	default:
-		return count(int(since.Hours()/24), "day") + " ago"
+		return diag.Plural(int(since.Hours()/24), "day") + " ago"
 	}
 }
 

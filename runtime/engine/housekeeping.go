@@ -31,6 +31,8 @@ func (e *Engine) keepHouse(ctx context.Context) {
 	every(pollInterval, func() { _ = e.tables.forgetMended(ctx) }) // the next round goes on
 	every(errorQueueInterval, func() { e.tidyErrorQueues(ctx) })
 	every(expiryInterval, func() { _, _ = e.Store.SweepState(ctx) }) // expired keys read as absent meanwhile
+	var lapsed lapses
+	every(expiryInterval, func() { lapsed, _ = e.withdrawLapsed(ctx, lapsed, time.Now()) })
 	chores.Wait()
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/store"
 )
@@ -154,11 +155,7 @@ func (d *Desk) audit(ctx context.Context, who, action, subject string, messages 
 	}
 	ctx, cancel := finishing(ctx)
 	defer cancel()
-	detail := fmt.Sprintf("%d messages", messages)
-	if messages == 1 {
-		detail = "1 message"
-	}
-	return d.store.Audit(ctx, store.Change{Who: who, Action: action, Subject: store.Clip(subject, MaxHeader), Detail: detail})
+	return d.store.Audit(ctx, store.Change{Who: who, Action: action, Subject: store.Clip(subject, MaxHeader), Detail: diag.Plural(messages, "message")})
 }
 
 // describe puts a selection into words for the audit log.

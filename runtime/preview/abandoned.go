@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/diff"
 	"github.com/weirflow/weir/runtime/step"
 	"github.com/weirflow/weir/runtime/store"
@@ -47,7 +48,7 @@ func (s *Survey) abandonedOverrides(ctx context.Context, change diff.Change) err
 	overrides, err := s.Store.DVMOverrides(ctx, change.Old.Address)
 	if len(overrides) > 0 {
 		s.hazard("overrides_abandoned", change.Old.Address, "The DVM %s is %s, and would lose %s. Run weir dvm export on the deployed site first.",
-			change.Old.Address, change.Action, count(len(overrides), "override"))
+			change.Old.Address, change.Action, diag.Plural(len(overrides), "override"))
 	}
 	return err
 }
@@ -56,7 +57,7 @@ func (s *Survey) abandonedErrors(ctx context.Context, change diff.Change) error 
 	waiting, err := s.Store.CountErrors(ctx, store.ErrorFilter{Flow: change.Old.Address, Statuses: store.Waiting})
 	if waiting > 0 {
 		s.hazard("errors_waiting", change.Old.Address, "The flow %s is %s, and has %s, whose keys would no longer be held. Retry or discard first.",
-			change.Old.Address, change.Action, count(waiting, "parked message"))
+			change.Old.Address, change.Action, diag.Plural(waiting, "parked message"))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/dsl"
+	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/dsl/diff"
 	"github.com/weirflow/weir/dsl/dvm"
 	"github.com/weirflow/weir/runtime/broker"
@@ -93,11 +94,11 @@ func (s *Survey) queues(ctx context.Context) error {
 		case errors.Is(err, broker.ErrNoExchange):
 			s.hazard("exchange_missing", q.Name, "No flow would start, because of the queue %s: %s.", q.Name, err)
 		case errors.Is(err, broker.ErrMismatch):
-			s.hazard("queue_differs", q.Name, "weir would refuse to start: %s. It holds %s.", err, count(depth, "message"))
+			s.hazard("queue_differs", q.Name, "weir would refuse to start: %s. It holds %s.", err, diag.Plural(depth, "message"))
 		case err != nil:
 			return err
 		case depth > 0 && s.wasConsumed(q.Name) && !s.isConsumed(q.Name):
-			s.hazard("queue_unconsumed", q.Name, "The queue %s holds %s, and no flow would consume it any more.", q.Name, count(depth, "message"))
+			s.hazard("queue_unconsumed", q.Name, "The queue %s holds %s, and no flow would consume it any more.", q.Name, diag.Plural(depth, "message"))
 		}
 	}
 	return nil
@@ -149,7 +150,7 @@ func (s *Survey) abandonedQueues(ctx context.Context) error {
 				return err
 			}
 			if depth > 0 {
-				s.hazard("queue_removed", name, "The queue %s is no longer in the site, and still holds %s. weir would leave it as it is.", name, count(depth, "message"))
+				s.hazard("queue_removed", name, "The queue %s is no longer in the site, and still holds %s. weir would leave it as it is.", name, diag.Plural(depth, "message"))
 			}
 		}
 	}
@@ -178,7 +179,7 @@ func (s *Survey) overrides(ctx context.Context) error {
 		}
 		// Those of an unchanged table have lapsed already.
 		if counts.Lapse > 0 && slices.ContainsFunc(s.Changes, func(c diff.Change) bool { return c.Kind == "dvm" && c.Address == table.Path }) {
-			s.hazard("overrides_lapse", table.Name, "The file of the DVM %s changes what %s replaced, and would win.", table.Name, count(counts.Lapse, "override"))
+			s.hazard("overrides_lapse", table.Name, "The file of the DVM %s changes what %s replaced, and would win.", table.Name, diag.Plural(counts.Lapse, "override"))
 		}
 	}
 	return nil

@@ -54,7 +54,7 @@ func siteSections(site Site) (all []section) {
 		return []string{f.Name, f.Address, cmp.Or(f.Trigger, "call or job run") + " " + f.On, strings.Join(f.Publishes, ", "), strings.Join(f.Connections, ", ")}
 	})...)
 	all = append(all, table("Schedules", "FLOW\tCRON\tZONE", site.Schedules, func(s Schedule) []string { return []string{s.Flow, s.Cron, s.Zone} })...)
-	all = append(all, table("DVMs", "NAME\tROWS\tFILE", site.DVMs, func(d DVM) []string { return []string{d.Name, number(d.Rows), d.File} })...)
+	all = append(all, table("DVMs", "NAME\tROWS\tFILE", site.DVMs, func(d DVM) []string { return []string{d.Name, diag.Number(d.Rows), d.File} })...)
 	all = append(all, table("Extensions", "EXTENSION\tPOINT", site.Extensions, func(e Extension) []string { return []string{e.Address, e.Point} })...)
 	if all == nil {
 		return []section{{title: "The site has no queue, flow or DVM"}}
@@ -93,7 +93,7 @@ func changesSection(against string, changes []diff.Change) section {
 	var sums []string
 	for _, action := range []diff.Action{diff.Added, diff.Changed, diff.Moved, diff.Removed} {
 		if counts[action] > 0 {
-			sums = append(sums, fmt.Sprintf("%s %s", number(counts[action]), action))
+			sums = append(sums, fmt.Sprintf("%s %s", diag.Number(counts[action]), action))
 		}
 	}
 	if s.title = "Changes: " + strings.Join(sums, ", "); sums == nil {
@@ -104,27 +104,27 @@ func changesSection(against string, changes []diff.Change) section {
 
 func (s *section) more(total int) {
 	if total > mostDetails {
-		s.addf(aside, 1, "and %s more, which --json lists", number(total-mostDetails))
+		s.addf(aside, 1, "and %s more, which --json lists", diag.Number(total-mostDetails))
 	}
 }
 
 func replaySection(result *replay.Result) section {
-	s := section{title: fmt.Sprintf("Replay: %s of %s would differ", number(result.Different), count(result.Messages, "message"))}
+	s := section{title: fmt.Sprintf("Replay: %s of %s would differ", diag.Number(result.Different), diag.Plural(result.Messages, "message"))}
 	for _, flow := range result.Flows {
-		s.addf(plain, 0, "flow %s: %s of %s", flow.Address, number(flow.Different), number(flow.Messages))
+		s.addf(plain, 0, "flow %s: %s of %s", flow.Address, diag.Number(flow.Different), diag.Number(flow.Messages))
 		for _, g := range flow.Differences[:min(len(flow.Differences), mostDetails)] {
 			m, text := describe(g)
-			s.addf(m, 1, "%s of %s: %s", number(g.Count), number(flow.Messages), text)
+			s.addf(m, 1, "%s of %s: %s", diag.Number(g.Count), diag.Number(flow.Messages), text)
 			s.example(g)
 		}
 		s.more(len(flow.Differences))
 		for _, g := range flow.Untested {
-			s.addf(plain, 1, "%s of %s: %s in both, and not compared further", number(g.Count), number(flow.Messages), ending(g.New))
+			s.addf(plain, 1, "%s of %s: %s in both, and not compared further", diag.Number(g.Count), diag.Number(flow.Messages), ending(g.New))
 			s.example(g)
 		}
 	}
 	if result.Unlisted > 0 {
-		s.addf(changed, 0, "%s would differ in places beyond the first %s", count(result.Unlisted, "message"), number(replay.MaxPlaces))
+		s.addf(changed, 0, "%s would differ in places beyond the first %s", diag.Plural(result.Unlisted, "message"), diag.Number(replay.MaxPlaces))
 	}
 	return s
 }
@@ -182,7 +182,7 @@ func visible(text string) string {
 }
 
 func liveSection(live *Live) section {
-	s := section{title: "Live environment: " + count(len(live.Hazards), "hazard")}
+	s := section{title: "Live environment: " + diag.Plural(len(live.Hazards), "hazard")}
 	switch {
 	case !live.Store:
 		s.addf(aside, 0, "No store was given, so the deployed site, its DVM overrides and its errors are not known.")

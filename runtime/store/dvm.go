@@ -26,6 +26,8 @@ type DVMEdit struct {
 	// Time tells a repeat of this edit from a later one like it. Set it in Effects.
 	Time    time.Time
 	Version int64 // set by the store
+	// Over, if set, is the Version that must be in effect for this edit to be made.
+	Over int64
 }
 
 // DVMEditsOf attributes edits of a table.
@@ -119,9 +121,11 @@ func (tx *Tx) editDVM(ctx context.Context, edit *DVMEdit) (changed bool, err err
 	case err != nil:
 		return false, err
 	case len(present) == 0:
-		if edit.Withdrawn {
+		if edit.Withdrawn || edit.Over != 0 {
 			return false, nil
 		}
+	case edit.Over != 0 && edit.Over != present[0].Version:
+		return false, nil
 	case !edit.Withdrawn && sameOverride(present[0].Override, edit.Override):
 		return false, nil
 	default:

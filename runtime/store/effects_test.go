@@ -69,7 +69,11 @@ func TestDVMEdits(t *testing.T) {
 		equal(t, must(s.DVMVersion(ctx)), 3)
 		equal(t, show(s.DVMEdits(ctx, "site.country")), "[2:flow:odd 3:ann:two]")
 
-		check(t, s.EditDVM(ctx, store.DVMEdit{Table: "site.country", Who: "cy", Withdrawn: true, Override: dvm.Override{Row: "US"}}))
+		withdrawal := store.DVMEdit{Table: "site.country", Who: "cy", Withdrawn: true, Override: dvm.Override{Row: "US"}, Over: 1}
+		check(t, s.EditDVM(ctx, withdrawal))
+		equal(t, must(s.DVMVersion(ctx)), 3)
+		withdrawal.Over = 3
+		check(t, s.EditDVM(ctx, withdrawal))
 		equal(t, must(s.DVMOverrides(ctx, "site.country")), []dvm.Override{written.DVM[1].Override})
 		equal(t, show(s.DVMHistory(ctx, "site.country", 0, 2)), "[4:cy: 3:ann:two]")
 		equal(t, show(s.DVMHistory(ctx, "site.country", 3, 0)), "[2:flow:odd 1:flow:one]")
