@@ -46,8 +46,13 @@ func serveExample(t *testing.T, name string, variables ...string) (h *host.Host,
 	orFatal(t, h.Prepare(t.Context()))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	orFatal(t, err)
-	ended := make(chan error)
-	go func() { ended <- h.Serve(t.Context(), listener, nil) }()
+	started, ended := make(chan struct{}), make(chan error)
+	go func() { ended <- h.Serve(t.Context(), listener, func() { close(started) }) }()
+	select {
+	case <-started:
+	case err := <-ended:
+		t.Fatal(err)
+	}
 	t.Cleanup(func() {
 		orFatal(t, <-ended)
 		orFatal(t, h.Close())

@@ -125,10 +125,16 @@ func TestToSFTP(t *testing.T) {
 
 func TestKilledInTheMiddleOfATransfer(t *testing.T) {
 	const added = 2000
-	arcgis, s := synced(t, quirks{}, setup{})
+	// The limit makes the transfer last 20 seconds, so that a late kill still falls within it.
+	arcgis, s := synced(t, quirks{}, setup{declarations: `connection "dir" "wacs" {
+  path       = "out"
+  rate_limit = "100/s"
+}`})
+	arcgis.mu.Lock() // nothing else orders these edits with another process's requests
 	for range added {
 		arcgis.add("main")
 	}
+	arcgis.mu.Unlock()
 	process := testserver.Start(t, exec.Command(testserver.Weir(t), "job", "run", assetsSync, "-C", s.dir, "--param", "Max_records_per_file=1"))
 	for len(s.arrived()) == 0 {
 		select {
@@ -141,7 +147,9 @@ func TestKilledInTheMiddleOfATransfer(t *testing.T) {
 	if sent := len(s.apply()); sent == added {
 		t.Fatal("the transfer had ended")
 	}
+	arcgis.mu.Lock()
 	arcgis.remove(6) // WACS has it, and no change since the cursor will name it
+	arcgis.mu.Unlock()
 	s.sync("Max_records_per_file=1000")
 	s.equals(arcgis.rows)
 }

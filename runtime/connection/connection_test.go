@@ -181,11 +181,18 @@ func TestServersThatDoNotAnswer(t *testing.T) {
 			if strings.Contains(err.Message, "hunter2") {
 				t.Errorf("the password is in %q", err.Message)
 			}
-			wantError(t, call(t.Context(), silent, Limits{Timeout: 50 * time.Millisecond}), value.Technical, link.Unreachable, "timeout of 50ms")
+			wantError(t, call(t.Context(), silent, Limits{Timeout: 500 * time.Millisecond}), value.Technical, link.Unreachable, "timeout of 500ms")
 
 			ctx, cancel := context.WithCancel(t.Context())
-			time.AfterFunc(20*time.Millisecond, cancel)
-			wantError(t, call(ctx, silent, Limits{Timeout: time.Hour}), value.Technical, link.Cancelled, "")
+			// Oracle's driver races with a context that ends while it dials, so the client speaks first.
+			cancels := serve(t, func(conn net.Conn) {
+				if name != "smtp" { // which waits to be greeted
+					_, _ = conn.Read(make([]byte, 1))
+				}
+				cancel()
+				_, _ = io.Copy(io.Discard, conn)
+			})
+			wantError(t, call(ctx, cancels, Limits{Timeout: time.Hour}), value.Technical, link.Cancelled, "")
 		})
 	}
 }

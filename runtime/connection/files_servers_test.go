@@ -63,7 +63,7 @@ func TestSFTPRecoversFromABrokenLink(t *testing.T) {
 	for code, stall := range map[string]bool{link.Failed: false, link.Timeout: true} {
 		c := newSFTP(t)
 		target, broke := testserver.Addr(c.Port), new(atomic.Bool)
-		c.Timeout = 2 * time.Second
+		c.Timeout = 6 * time.Second // the login and the upload must fit within it too
 		c.Port = serve(t, func(client net.Conn) {
 			server, err := net.Dial("tcp", target)
 			if err != nil {

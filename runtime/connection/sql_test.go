@@ -212,15 +212,19 @@ func testSQL(t *testing.T, url func(testing.TB) string) {
 		t.Run(name, func(t *testing.T) { rule(t, database(t, &SQL{URL: url(t)})) })
 	}
 	t.Run("the timeout is the database's, not the reader's", func(t *testing.T) {
-		const timeout = 700 * time.Millisecond
-		db := database(t, &SQL{URL: url(t), MaxConnections: 1, Limits: Limits{Timeout: timeout}})
+		const timeout = 2 * time.Second
+		address := url(t)
+		database(t, &SQL{URL: address}) // making the table waits for the disk, which may take longer
+		c := &SQL{Decl: underTest, URL: address, MaxConnections: 1, Limits: Limits{Timeout: timeout}}
+		t.Cleanup(func() { noError(t, c.Close()) })
+		db := c.DB()
 		pause := sync.OnceFunc(func() { time.Sleep(timeout + timeout/4) })
 		for _, err := range db.Query(t.Context(), statement(t, counting+"select i from n limit 20000"), nil) {
 			noError(t, err)
 			pause()
 		}
 		_, err := selected(t, db, counting+"select i from n where i < 0")
-		wantError(t, err, value.Technical, link.Timeout, "700ms")
+		wantError(t, err, value.Technical, link.Timeout, "2s")
 		wantRows(t, db, "", allIDs)
 	})
 }

@@ -3,10 +3,12 @@
 package job_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -113,7 +115,15 @@ flow "w" {
 	}
 	var replicas []*testserver.Process
 	for range 2 {
-		replicas = append(replicas, testserver.Start(t, command(t, s.dir, url, "run", "--store", url, "--listen", testserver.Addr(testserver.FreePort()))))
+		replicas = append(replicas, testserver.Start(t, command(t, s.dir, url, "run", "--store", url, "--listen", "127.0.0.1:0")))
+	}
+	for _, replica := range replicas { // one that is signalled while it starts does not end well
+		must(0, replica.Await(func() error {
+			if !strings.Contains(replica.Log(), "msg=running") {
+				return errors.New("it is still starting")
+			}
+			return nil
+		}))
 	}
 	must(0, replicas[0].Await(func() error {
 		if complete := must(s.Store.Runs(t.Context(), store.RunFilter{Status: store.RunComplete})); len(complete) < files {

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -85,7 +87,7 @@ func TestABadRecordIsUndoneAndReportedByItsKey(t *testing.T) {
 }
 
 func TestAStatementSentLateIsBlamedOnItsOwnRow(t *testing.T) {
-	each(t, strings.Replace(copyRows, "commit_every = 2", "", 1), func(t *testing.T, s *site) {
+	each(t, strings.Replace(copyRows, "commit_every = 2", "commit_every = 100", 1), func(t *testing.T, s *site) {
 		s.numbers("7")
 		s.exec("create table copied (id integer check (id <> 3))")
 		contains(t, s.run(store.RunFailed, "copy").Error, "main.hcl:36: sql_constraint: id=3: ")
@@ -220,19 +222,23 @@ func TestAFileCommitsAsAWholeAndIsRenamedByItsOutcome(t *testing.T) {
 }
 
 func TestAFileThatIsStillArrivingIsLeftForTheNextRun(t *testing.T) {
-	s := newSite(t, uploadFiles)
-	s.exec("create table loaded (id integer)")
-	put(s.dir, "files/a.csv", "id\n1\n")
-	put(s.dir, "files/b.csv", "id\n2")
-	arriving := must(os.OpenFile(filepath.Join(s.dir, "files/b.csv"), os.O_APPEND|os.O_WRONLY, 0))
-	defer arriving.Close()
-	go func() {
-		for err := error(nil); err == nil; time.Sleep(time.Millisecond) { // until it is closed
-			_, err = arriving.WriteString("\n3")
-		}
-	}()
-	s.run(store.RunComplete, "F1-PDUPL")
-	equal(t, slices.Sorted(maps.Keys(s.files())), []string{"a.csv.1.done", "b.csv"})
+	synctest.Test(t, func(t *testing.T) { // so that the job's wait cannot end before the next write
+		s := newSite(t, uploadFiles)
+		s.exec("create table loaded (id integer)")
+		put(s.dir, "files/a.csv", "id\n1\n")
+		put(s.dir, "files/b.csv", "id\n2")
+		arriving := must(os.OpenFile(filepath.Join(s.dir, "files/b.csv"), os.O_APPEND|os.O_WRONLY, 0))
+		var writing sync.WaitGroup
+		defer writing.Wait()
+		defer arriving.Close()
+		writing.Go(func() {
+			for err := error(nil); err == nil; time.Sleep(time.Millisecond) { // until it is closed
+				_, err = arriving.WriteString("\n3")
+			}
+		})
+		s.run(store.RunComplete, "F1-PDUPL")
+		equal(t, slices.Sorted(maps.Keys(s.files())), []string{"a.csv.1.done", "b.csv"})
+	})
 }
 
 func TestBadRecordsInALongFileLeaveAllTheOthers(t *testing.T) {

@@ -143,15 +143,15 @@ func TestReplySizeIsLimitedAfterDecompression(t *testing.T) {
 }
 
 func TestOnlyAnUnreachableServerIsDown(t *testing.T) {
-	gone := serve(t, ok)
-	gone.Close()
-	equal(t, "down", newSite(t, gone.URL, "", call("")).fails("{}", value.Technical, "unreachable", "cannot POST").Down, "api")
-
 	silent := serve(t, func(_ http.ResponseWriter, r seen) { <-r.Context().Done() })
 	equal(t, "slow", newSite(t, silent.URL, `timeout = "500ms"`, call("")).fails("{}", value.Technical, "timeout", "500ms").Down, "")
 
 	cut := serve(t, answers(200, "{", "Content-Length", "10"))
 	equal(t, "cut", newSite(t, cut.URL, "", call("")).fails("{}", value.Technical, "connection_failed", "unexpected EOF").Down, "")
+
+	gone := serve(t, ok) // last, or a later server could be given its port
+	gone.Close()
+	equal(t, "down", newSite(t, gone.URL, "", call("")).fails("{}", value.Technical, "unreachable", "cannot POST").Down, "api")
 
 	s := newSite(t, silent.URL, "", call("url = body"))
 	equal(t, "another host", s.fails(`"`+gone.URL+`/f?sig=hunter2"`, value.Technical, "connection_failed", "/f").Down, "")
