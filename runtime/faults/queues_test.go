@@ -33,6 +33,9 @@ func deleteQueue(queue string) fault {
 	return fault{name: "the queue " + queue + " is deleted", strike: func(r *rig) func() {
 		r.catchUp()
 		r.delete(queue)
+		if queue == "in" { // were it to return in the midst of a batch, the sender would break the order
+			r.eventually("weir declares it again", func() bool { return r.depth(queue) == 0 })
+		}
 		return func() {}
 	}}
 }

@@ -17,7 +17,11 @@ func TestFaultsOfTheNetwork(t *testing.T) {
 			t.Parallel()
 			s := onServers(t, remembering)
 			s.linked = true
-			r := running(t, s)
+			r := newRig(t, s)
+			if f.clean {
+				r.brokerLink = nil // a busy machine can miss its quick heartbeats, which repeats messages
+			}
+			r.run()
 			r.suffer(f)
 			r.expectOrder()
 			r.expectNoErrors()
@@ -35,7 +39,9 @@ func TestFaultsOfTheStore(t *testing.T) {
 
 func TestFaultsOfTheBroker(t *testing.T) {
 	t.Parallel()
-	r := running(t, setup{site: relaying, rabbit: testserver.RabbitMQ(t), grace: 2 * time.Second})
+	r := newRig(t, setup{site: relaying, rabbit: testserver.RabbitMQ(t), grace: 2 * time.Second})
+	r.brokerURL += "?heartbeat=60" // weir is frozen for as long as an alarm takes to raise
+	r.run()
 	r.suffer(killBroker, memoryAlarm, fault{name: "SIGTERM during a memory alarm", strike: func(r *rig) func() {
 		mend := memoryAlarm.strike(r)
 		r.weir.awaitUnready("blocked")

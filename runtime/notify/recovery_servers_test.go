@@ -78,6 +78,15 @@ func (d *deployment) take(n int) (bodies []string) {
 	return bodies
 }
 
+// awaitSettled waits for the history, which hears of a message once it is acknowledged and
+// its errors are recorded. Its output can be taken before that.
+func (d *deployment) awaitSettled(processed, failed int) {
+	d.t.Helper()
+	eventually(d.t, "the messages were settled", func() bool {
+		return strings.Contains(d.weir("queue", "report", "in", "--json"), fmt.Sprintf(`"processed":%d,"failed":%d}`, processed, failed))
+	})
+}
+
 func TestRecoveryFromAnExtensionServiceThatWasDown(t *testing.T) {
 	var up atomic.Bool
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -174,6 +183,7 @@ flow "orders" {
 	eventually(t, "weir called the mail server", func() bool { return len(called) > 0 })
 	d.send("also broken", "1")
 	same(t, d.take(1), []string{"1"})
+	d.awaitSettled(1, 2) // or the kill could make a third error
 
 	stuck.Kill()
 	d.environment = append(d.environment, fmt.Sprint("WEIR_VAR_port=", pit.Port))
@@ -215,6 +225,7 @@ flow "orders" {
 	order := `{ "id": "7\r\nBcc: billing@utility.example", "to": ["jo@utility.example", "left@utility.example"] }`
 	d.send(`{"id": 6, "to": "left@utility.example"}`, order)
 	d.take(1)
+	d.awaitSettled(1, 1)
 	mail := wantMails(t, pit, "jo: Order 7 Bcc: billing@utility.example")[0]
 	same(t, len(mail.Bcc), 0)
 	same(t, strings.TrimSpace(mail.Text), "Grüße")

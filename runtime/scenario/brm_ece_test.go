@@ -262,6 +262,7 @@ func TestAMalformedEventIsParkedWithItsLineAndHoldsItsTransaction(t *testing.T) 
 		b.send(append(events, b.raise(2, statusUpdate)...)...)
 		b.start()
 		b.eventually("the other account is through", func() bool { return len(b.appliedTo("2")) == 1 })
+		b.awaitErrors(1, "--code", "unparsable", "--id", "1") // it is recorded after its batch is published
 		parked := b.weir("errors", "list", "--json", "--code", "unparsable", "--id", "1")
 		if !strings.Contains(parked, "line 3") || len(b.appliedTo("1")) > 0 {
 			b.t.Fatalf("ECE has %q, and parked is %s", b.appliedTo("1"), parked)

@@ -146,7 +146,7 @@ func TestLeaseHasOneHolder(t *testing.T) {
 
 func TestLeaseIsRenewedUntilItIsLost(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		err := s.WithLease(ctx, "l", 3*time.Second, func(leased context.Context) error {
+		err := s.WithLease(ctx, "l", 10*time.Second, func(leased context.Context) error {
 			expiry := func() (at time.Time) {
 				must(s.Get(ctx, `SELECT expires FROM weir_leases`, nil, &at))
 				return at

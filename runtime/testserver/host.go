@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -93,23 +94,43 @@ func Main(m *testing.M) {
 // so that none is taken while its server starts or is down.
 const firstPort, portCount = 10000, 22000
 
-var givenPorts sync.Map
-
-// FreePort returns a loopback port that nothing listens on, never the same one twice.
+// FreePort returns a loopback port that nothing listens on. While this process
+// lives, neither it nor another test process is given that port again.
 func FreePort() int {
 	var err error
 	for range portCount {
 		port := firstPort + rand.IntN(portCount)
-		if _, given := givenPorts.LoadOrStore(port, true); given {
-			continue
-		}
-		var l net.Listener
-		if l, err = net.Listen("tcp", Addr(port)); err == nil {
-			_ = l.Close()
+		if err = reserve(port); err == nil {
 			return port
 		}
 	}
 	panic(fmt.Sprint("no free port on loopback: ", err))
+}
+
+// reserve marks a free TCP port as given, by keeping the UDP port of the same number.
+func reserve(port int) error {
+	// A child forked meanwhile would keep the TCP port until it runs its program.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	probe, err := bind(syscall.SOCK_STREAM, port)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(probe)
+	_, err = bind(syscall.SOCK_DGRAM, port)
+	return err
+}
+
+// bind does without package net, which takes the ForkLock itself on some systems.
+func bind(kind, port int) (socket int, err error) {
+	if socket, err = syscall.Socket(syscall.AF_INET, kind, 0); err != nil {
+		return 0, err
+	}
+	syscall.CloseOnExec(socket)
+	if err = syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}); err != nil {
+		_ = syscall.Close(socket)
+	}
+	return socket, err
 }
 
 // Addr is the loopback address with that port.

@@ -3,6 +3,7 @@
 package testserver
 
 import (
+	"net"
 	"os/exec"
 	"strings"
 	"testing"
@@ -23,6 +24,16 @@ func TestEarlyExitShowsTheLog(t *testing.T) {
 	if err := p.Await(Listening(Addr(FreePort()))); err == nil || !strings.Contains(err.Error(), "bad config") {
 		t.Fatalf("got %v", err)
 	}
+}
+
+func TestAGivenPortIsReservedBeforeItsServerListens(t *testing.T) {
+	port := FreePort()
+	if reserve(port) == nil {
+		t.Fatal("the port could be given twice")
+	}
+	listener, err := net.Listen("tcp", Addr(port))
+	must(t, err)
+	must(t, listener.Close())
 }
 
 func TestPostgresKeepsItsDatabasesOverARestart(t *testing.T) {

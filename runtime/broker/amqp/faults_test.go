@@ -27,23 +27,23 @@ func promptly(t testing.TB, close func() error) {
 func TestHeartbeatsCatchAHalfOpenLink(t *testing.T) {
 	t.Parallel()
 	link := newProxy(t, testserver.SharedRabbitMQ(t))
-	f := NewFixture(t, open(t, link.url+"?heartbeat=2"))
+	f := NewFixture(t, open(t, link.url+"?heartbeat=5"))
 	s := f.Consume("in", broker.ConsumeOptions{})
 	link.mute.Store(true)
 	f.Ends(s)
-	says(t, s.Err(), "no heartbeat for 4s")
+	says(t, s.Err(), "no heartbeat for 10s")
 }
 
 func TestAConfirmThatNeverComesEndsTheSession(t *testing.T) {
 	t.Parallel()
 	link := newProxy(t, testserver.SharedRabbitMQ(t))
 	b := open(t, link.url)
-	b.confirmTimeout = 3 * time.Second
 	f := NewFixture(t, b)
 	f.Fill("in", 2, 1)
 	s := f.Consume("in", broker.ConsumeOptions{})
 	d := f.Receive(s, 2)
 	f.Commit(s, Forward("out", d[0]))
+	b.confirmTimeout = 3 * time.Second // only now, since a slow disk can delay a real confirm as long
 	link.deaf.Store(true)
 	says(t, f.Result(s.Commit(Forward("out", d[1]))).Err, "no confirmation in 3s")
 	promptly(t, b.Close)
