@@ -19,7 +19,7 @@ const (
 	// browsePriority lets a browse borrow a queue from its single active consumer, from RabbitMQ 4 on.
 	browsePriority = 1
 	browseIdle     = 500 * time.Millisecond
-	browsePatience = 10 * time.Second
+	browsePatience = broker.BrowsePatience
 	browsePoll     = 5 * time.Millisecond
 )
 
@@ -86,7 +86,7 @@ func (w *browser) begin(ctx context.Context) error {
 			break // a user who may not declare queues goes without the lock
 		}
 		if time.Since(start) > browsePatience || ctx.Err() != nil {
-			return fmt.Errorf("%w: another command is browsing %s", broker.ErrBusy, w.queue)
+			return broker.BeingBrowsed(w.queue)
 		}
 	}
 	q, err := w.inspect()
@@ -220,10 +220,11 @@ func (w *browser) closePage(p *page) error {
 		return w.conn.explain(err)
 	}
 	limit := browsePatience
-	if p == w.last() {
-		limit = browseIdle // only so that the caller's next count is right
-	} else if q.Consumers > 0 {
-		return nil // they take what comes back, as they have taken other messages meanwhile
+	if q.Consumers > p.counted { // others may take what comes back, and then the count never gets there
+		if p != w.last() {
+			return nil
+		}
+		limit = browseIdle
 	}
 	for start, want := time.Now(), q.Messages+p.kept; err == nil && q.Messages < want && time.Since(start) < limit; {
 		time.Sleep(browsePoll)

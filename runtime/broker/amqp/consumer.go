@@ -16,6 +16,7 @@ type consumer struct {
 	ch         channel
 	queue      string
 	deliveries <-chan amqp091.Delivery
+	counted    int // how many of the queue's consumers are this channel's
 
 	floor uint64          // all tags up to here are acknowledged
 	above map[uint64]bool // and so are these
@@ -33,7 +34,7 @@ func (c *connection) consume(queue string, prefetch int, priority int32) (*consu
 	if err != nil {
 		return nil, ch.queueError(queue, err)
 	}
-	return &consumer{ch: ch, queue: queue, deliveries: deliveries, above: map[uint64]bool{}}, nil
+	return &consumer{ch: ch, queue: queue, deliveries: deliveries, counted: 1, above: map[uint64]bool{}}, nil
 }
 
 // ended says why deliveries was closed.
@@ -81,6 +82,7 @@ func (c *consumer) acknowledge(tags []uint64) error {
 // while an added one only stands by.
 func (c *consumer) finish(maybeSingle bool) error {
 	if !maybeSingle {
+		c.counted--
 		return c.ch.Cancel(consumerTag, false)
 	}
 	if c.floor == 0 && len(c.above) == 0 {
@@ -89,6 +91,7 @@ func (c *consumer) finish(maybeSingle bool) error {
 	if err := c.ch.Qos(1, 0, false); err != nil {
 		return err
 	}
+	c.counted++
 	_, err := c.ch.Consume(c.queue, consumerTag+"-closing", false, false, false, false, amqp091.Table{"x-priority": int32(-1)})
 	return err
 }

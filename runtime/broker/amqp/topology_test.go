@@ -169,17 +169,3 @@ func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
 	f.Quiet(standby)
 	f.Holds("out", IDs(0, count))
 }
-
-func TestBrowsesAtOnceKeepOrder(t *testing.T) {
-	f, _ := site(t)
-	f.Fill("errors", 1000, 1)
-	t.Run("all", func(t *testing.T) {
-		for range 3 {
-			t.Run("one", func(t *testing.T) {
-				t.Parallel()
-				f := Fixture{TB: t, Broker: f.Broker}
-				f.Same(f.Browse("errors", func(int) broker.Verdict { return broker.Keep }), IDs(0, 1000))
-			})
-		}
-	})
-}

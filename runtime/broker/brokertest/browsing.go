@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weirflow/weir/runtime/broker"
 )
 
@@ -39,6 +41,23 @@ var browseCases = []testCase{
 			f.Same(f.Browse("errors", stopAt(place)), IDs(0, place+1))
 		}
 		f.Holds("errors", IDs(0, 2000))
+	}},
+	{"browses at once each see all, in order", func(f Fixture) {
+		f.Fill("errors", 1000, 1)
+		var browses errgroup.Group
+		seen := make([][]string, 3)
+		for i := range seen {
+			browses.Go(func() error {
+				return f.Broker.Browse(f.Context(), "errors", func(m *broker.Message) (broker.Verdict, error) {
+					seen[i] = append(seen[i], m.ID)
+					return broker.Keep, nil
+				})
+			})
+		}
+		f.Must(browses.Wait())
+		for _, ids := range seen {
+			f.Same(ids, IDs(0, 1000))
+		}
 	}},
 	{"peeks between sessions keep order", func(f Fixture) {
 		f.Fill("in", 1000, 1)

@@ -3,9 +3,13 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"github.com/weirflow/weir/runtime/broker"
 )
+
+const browsePoll = 20 * time.Millisecond
 
 var browsePage = room{count: 512, bytes: 4 << 20, empty: true}
 
@@ -13,6 +17,11 @@ var browsePage = room{count: 512, bytes: 4 << 20, empty: true}
 // an ordered session takes no more until it is over.
 func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Message) (broker.Verdict, error)) error {
 	h, err := b.join(ctx, queue, true)
+	// Two browses would divide the messages between them.
+	for start := time.Now(); errors.Is(err, broker.ErrBusy) && time.Since(start) < broker.BrowsePatience; {
+		time.Sleep(browsePoll)
+		h, err = b.join(ctx, queue, true)
+	}
 	if err != nil {
 		return err
 	}

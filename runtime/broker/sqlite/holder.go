@@ -37,7 +37,9 @@ func (b *Broker) join(ctx context.Context, queue string, browsing bool) (holder,
 		if !tx.hasQueue(queue) {
 			return noQueue(queue)
 		}
-		tx.liveHolders(queue)
+		if live := tx.liveHolders(queue); browsing && slices.ContainsFunc(live, func(h holder) bool { return h.browsing }) {
+			return broker.BeingBrowsed(queue)
+		}
 		id = tx.exec(`INSERT INTO holders (queue, lock, browsing) VALUES (?, ?, ?)`, queue, filepath.Base(lock.Name()), browsing)
 		return nil
 	})
