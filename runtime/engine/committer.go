@@ -150,7 +150,10 @@ func (c *committer) mend(tickets []*ticket, err error) (bool, error) {
 		return false, err
 	}
 	for _, skipped := range c.sent {
-		c.await(skipped)
+		// Were the session resumed with one still under way, that would overtake the refused ticket.
+		if err := c.await(skipped).Err; !errors.Is(err, broker.ErrSkipped) {
+			return false, err
+		}
 		tickets = append(tickets, skipped.tickets...)
 	}
 	c.sent = nil

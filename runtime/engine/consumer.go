@@ -90,9 +90,10 @@ func (c *consumer) run(ctx, working context.Context) {
 		tending.Go(func() { c.watchKept(ctx) })
 	}
 	delay, probeDelay := firstDelay, firstProbeDelay
+	var err error
 	for c.awaitResume(ctx) {
 		began := time.Now()
-		err := c.work(ctx, working)
+		err = c.work(ctx, working, err != nil)
 		switch down := c.outage.Load(); {
 		case down != nil && err == nil:
 			c.report(ctx, fmt.Errorf("the connection %s is down: %s", down.cause.Down, down.cause.Public()))
@@ -125,7 +126,7 @@ func (c *consumer) awaitTopology(ctx context.Context) {
 }
 
 // work runs one stint. It returns nil if that was ended on purpose.
-func (c *consumer) work(ctx, working context.Context) error {
+func (c *consumer) work(ctx, working context.Context, afterFailure bool) error {
 	s := newStint(working, c)
 	defer s.abandon()
 	session, err := c.engine.Broker.Consume(ctx, c.consume.Queue.Name, broker.ConsumeOptions{
@@ -133,6 +134,11 @@ func (c *consumer) work(ctx, working context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if afterFailure { // the broker may have been out of reach when the queues were last checked
+		if err := c.engine.Broker.Declare(ctx, c.engine.queues); errors.Is(err, broker.ErrMismatch) {
+			return errors.Join(err, session.Close())
+		}
 	}
 	c.current.Store(s)
 	defer c.current.Store(nil)

@@ -1,10 +1,13 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -348,6 +351,45 @@ func TestAPauseHoldsAcrossRestarts(t *testing.T) {
 		same(s.t, "calls while paused", s.called(), nil)
 		_, err = s.Store.Resume(s.t.Context(), "f", "test")
 		s.must(err)
+		s.expect("out", "waits")
+	})
+}
+
+// remade is a broker that is away at first, and comes back with a queue that is not as declared.
+type remade struct {
+	broker.Broker
+	consumes atomic.Int32
+	mended   atomic.Bool
+}
+
+var errAway = errors.New("away")
+
+func (b *remade) Consume(ctx context.Context, queue string, options broker.ConsumeOptions) (broker.Session, error) {
+	if b.consumes.Add(1) == 1 {
+		return nil, errAway
+	}
+	return b.Broker.Consume(ctx, queue, options)
+}
+
+func (b *remade) Declare(context.Context, []broker.Queue) error {
+	switch consumes := b.consumes.Load(); {
+	case consumes == 1:
+		return errAway
+	case consumes > 1 && !b.mended.Load():
+		return broker.ErrMismatch
+	}
+	return nil
+}
+
+func TestQueuesAreCheckedWhenTheBrokerComesBack(t *testing.T) {
+	onEachPlatform(t, calling(""), func(s *site) {
+		s.send("waits")
+		b := &remade{Broker: s.Broker}
+		s.Broker = b
+		s.start()
+		s.eventually("the mismatch is told", func() bool { return strings.Contains(s.Flows()[0].Cause, broker.ErrMismatch.Error()) })
+		same(s.t, "calls from an unsafe queue", s.called(), nil)
+		b.mended.Store(true)
 		s.expect("out", "waits")
 	})
 }

@@ -131,7 +131,7 @@ func (e *Engine) Flows() []FlowStatus {
 
 func (c *consumer) state() State {
 	switch {
-	case c.paused.Load():
+	case c.paused.Load() && c.current.Load() == nil: // until then, it finishes what it took
 		return Paused
 	case c.engine.troubles.of(c.subject) != "":
 		return Waiting
