@@ -38,6 +38,7 @@ func (a *send) play(ctx context.Context, p *player) (err error) {
 		return err
 	}
 	p.command("queue send", a.Queue.Name, path.Base(a.File.Name))
+	p.trips.sent(a.Queue.Name, 1)
 	return p.host.Broker.Publish(ctx, broker.Outgoing{Queue: a.Queue.Name, Message: message})
 }
 
@@ -95,7 +96,7 @@ type retry struct {
 func (a *retry) play(ctx context.Context, p *player) error {
 	p.command("queue retry", a.Queue.Name)
 	result, err := p.host.Desk.RetryQueue(ctx, a.Queue.Name, operator)
-	if err == nil && result.Done == 0 {
+	if p.trips.sent(a.Queue.Name, result.Done); err == nil && result.Done == 0 {
 		return fmt.Errorf("nothing of %s was parked", a.Queue.Name)
 	}
 	return err
@@ -118,6 +119,7 @@ func (a *retryErrors) play(ctx context.Context, p *player) error {
 	var ids []string
 	for _, e := range failed {
 		ids = append(ids, e.ID)
+		p.trips.sent(e.Queue, 1)
 	}
 	p.command(append([]string{"errors retry"}, ids...)...)
 	_, err = p.host.Desk.Retry(ctx, store.ErrorFilter{IDs: ids}, nil, operator)

@@ -23,8 +23,8 @@ const (
 	// DefaultPatience is how long a story waits for what should happen next.
 	DefaultPatience = time.Minute
 	pollInterval    = 10 * time.Millisecond
-	// quietPolls in a row must find nothing under way, since a message that the
-	// broker is handing to a flow is counted by neither.
+	// quietPolls in a row must find nothing under way, since a message that no trip
+	// has told of is counted nowhere while the broker hands it to a flow.
 	quietPolls = 4
 )
 
@@ -54,6 +54,7 @@ func Play(ctx context.Context, h *host.Host, listener net.Listener, options Opti
 	p := &player{
 		screen: screen{out: options.Out, colour: options.Colour},
 		host:   h, patience: cmp.Or(options.Patience, DefaultPatience), shown: map[string]bool{},
+		trips: tripLog{due: map[string]int{}},
 	}
 	for _, flow := range h.Plan.Flows {
 		p.flowWidth = max(p.flowWidth, len(flow.Name))
@@ -135,7 +136,7 @@ func (p *player) scene(ctx context.Context, scene Scene) error {
 // await polls until a condition holds or patience ends, which is for the caller to
 // find out and explain. It then shows the trips that led there.
 func (p *player) await(ctx context.Context, holds func() (bool, error)) error {
-	if _, err := p.poll(ctx, holds); err != nil {
+	if _, err := poll(ctx, p.patience, holds); err != nil {
 		return err
 	}
 	err := p.settle(ctx)
@@ -146,8 +147,8 @@ func (p *player) await(ctx context.Context, holds func() (bool, error)) error {
 	return err
 }
 
-func (p *player) poll(ctx context.Context, holds func() (bool, error)) (bool, error) {
-	for end := time.Now().Add(p.patience); ; time.Sleep(pollInterval) {
+func poll(ctx context.Context, patience time.Duration, holds func() (bool, error)) (bool, error) {
+	for end := time.Now().Add(patience); ; time.Sleep(pollInterval) {
 		held, err := holds()
 		if err = cmp.Or(context.Cause(ctx), err); held || err != nil || time.Now().After(end) {
 			return held, err
@@ -158,7 +159,7 @@ func (p *player) poll(ctx context.Context, holds func() (bool, error)) (bool, er
 // settle waits until no message is under way.
 func (p *player) settle(ctx context.Context) error {
 	var streak, trips int
-	quiet, err := p.poll(ctx, func() (bool, error) {
+	quiet, err := poll(ctx, max(p.patience, DefaultPatience), func() (bool, error) {
 		busy, err := p.busy(ctx)
 		if now := len(p.trips.ofScene()); busy || now != trips {
 			streak, trips = 0, now
@@ -181,7 +182,8 @@ func (p *player) busy(ctx context.Context) (bool, error) {
 		if status.State == engine.Waiting { // its backlog stays until the story mends the cause
 			continue
 		}
-		if depth, err := p.host.Broker.Depth(ctx, trigger.Of(status.Flow).Queue.Name); depth > 0 || err != nil {
+		queue := trigger.Of(status.Flow).Queue.Name
+		if depth, err := p.host.Broker.Depth(ctx, queue); depth > 0 || p.trips.awaits(queue) || err != nil {
 			return true, err
 		}
 	}

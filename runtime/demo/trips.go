@@ -24,7 +24,8 @@ type trip struct {
 type tripLog struct {
 	mutex  sync.Mutex
 	trips  []trip
-	issued int // how many of them news has given
+	issued int            // how many of them news has given
+	due    map[string]int // by queue, the messages known to have gone in, less the trips from there
 }
 
 func (l *tripLog) add(flow *dsl.Flow, t *store.Trip) {
@@ -34,12 +35,34 @@ func (l *tripLog) add(flow *dsl.Flow, t *store.Trip) {
 			told.queues = append(told.queues, output.Queue)
 		}
 	}
-	if consume := trigger.Of(flow); consume != nil && slices.Contains(store.Waiting, store.Status(t.Outcome)) {
-		told.queues = []string{consume.Queue.Errors.Name}
-	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	consume := trigger.Of(flow)
+	if consume != nil {
+		l.due[consume.Queue.Name]--
+	}
+	if consume != nil && slices.Contains(store.Waiting, store.Status(t.Outcome)) {
+		told.queues = []string{consume.Queue.Errors.Name}
+	} else {
+		for _, output := range t.Published {
+			l.due[output.Queue]++
+		}
+	}
 	l.trips = append(l.trips, told)
+}
+
+// sent notes messages that the story has put on a queue.
+func (l *tripLog) sent(queue string, count int) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.due[queue] += count
+}
+
+// awaits reports whether a message that went into the queue has yet to make its trip.
+func (l *tripLog) awaits(queue string) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.due[queue] > 0
 }
 
 func (l *tripLog) ofScene() []trip {
