@@ -72,15 +72,26 @@ func (r *Report) Summary(flow *dsl.Flow) string {
 func (r *Runner) Runs(ctx context.Context, flow *dsl.Flow, number, limit int) ([]store.Run, error) {
 	runs, err := r.Store.Runs(ctx, store.RunFilter{Flow: flow.Path, Number: number, Limit: limit})
 	for i := 0; i < len(runs) && err == nil; i++ {
-		if runs[i].Status != store.RunRunning {
-			continue
-		}
-		var alive bool
-		if alive, err = r.Store.Locked(ctx, lockOf(flow.Path)); !alive {
-			runs[i].Status, runs[i].Error = store.RunInterrupted, "its process ended without a word"
+		if runs[i].Status == store.RunRunning {
+			runs[i], err = r.checkAlive(ctx, runs[i])
 		}
 	}
 	return runs, err
+}
+
+func (r *Runner) checkAlive(ctx context.Context, run store.Run) (store.Run, error) {
+	if alive, err := r.Store.Locked(ctx, lockOf(run.Flow)); alive || err != nil {
+		return run, err
+	}
+	// It may have ended in good order since it was read.
+	again, err := r.Store.Runs(ctx, store.RunFilter{Flow: run.Flow, Number: run.Number, Limit: 1})
+	if len(again) > 0 {
+		run = again[0]
+	}
+	if run.Status == store.RunRunning {
+		run.Status, run.Error = store.RunInterrupted, "its process ended without a word"
+	}
+	return run, err
 }
 
 // Report describes a run, or the last for number 0, with its first failed items. A job

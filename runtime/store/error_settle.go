@@ -108,10 +108,23 @@ func (s *Store) SetStatus(ctx context.Context, ids []string, to Status, who stri
 		return 0, nil
 	}
 	err = s.writeErrors(ctx, func(tx errorTx) error {
-		n, err = tx.setStatus(ctx, ids, to, who)
-		return err
+		if n, err = tx.setStatus(ctx, ids, to, who); err != nil || to != Retrying || n == len(ids) {
+			return err
+		}
+		return tx.creditRetry(ctx, ids, who)
 	})
 	return n, err
+}
+
+// creditRetry names who retried the errors whose flow reported back first.
+func (tx errorTx) creditRetry(ctx context.Context, ids []string, who string) error {
+	for chunk := range slices.Chunk(ids, rowsPerStatement) {
+		if _, err := tx.exec(ctx, `UPDATE weir_errors SET changed_by = ?, version = ? WHERE changed_by = '' AND id IN `+marks(len(chunk)),
+			append([]any{who, tx.version}, anys(chunk)...)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // SetEdited keeps the body that is sent in place of an error's own, or nil for none.

@@ -164,6 +164,8 @@ func TestHoldsKeepTheirFirstOrder(t *testing.T) {
 
 		check(t, s.Apply(ctx, store.Effects{Resolved: []string{"a3", "unknown"}}))
 		equal(t, must(s.SetStatus(ctx, []string{"a3"}, store.Retrying, "late")), 0)
+		last := must(s.GetError(ctx, "a3"))
+		equal(t, fmt.Sprintf("%s %s", last.Status, last.ChangedBy), "resolved late")
 		check(t, s.Apply(ctx, again, again))
 		equal(t, holds(), "[{k b held} {k c held}]")
 		equal(t, must(s.Blocker(ctx, "b")), "")

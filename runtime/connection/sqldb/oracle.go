@@ -1,11 +1,13 @@
 package sqldb
 
 import (
+	"context"
 	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -48,7 +50,7 @@ func dialOracle(c *link.Call, u *url.URL, password string, secure *tls.Config) (
 		secure.ServerName = u.Hostname()
 		connector.WithTLSConfig(secure)
 	}
-	conn, err := connector.Connect(c)
+	conn, err := connectOracle(c, connector)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +60,33 @@ func dialOracle(c *link.Call, u *url.URL, password string, secure *tls.Config) (
 		return nil, err
 	}
 	return s, nil
+}
+
+// connectOracle gives up by closing the socket. The driver's own way races with its reads.
+func connectOracle(ctx context.Context, connector *ora.OracleConnector) (driver.Conn, error) {
+	life, cut := context.WithCancel(context.Background())
+	connector.Dialer(socketsOf{life})
+	keep := context.AfterFunc(ctx, cut)
+	conn, err := connector.Connect(context.WithoutCancel(ctx))
+	if !keep() {
+		err = ctx.Err()
+	}
+	if err != nil {
+		cut()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// socketsOf dials sockets that close when life ends.
+type socketsOf struct{ life context.Context }
+
+func (s socketsOf) DialContext(_ context.Context, network, address string) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(s.life, network, address)
+	if err == nil {
+		context.AfterFunc(s.life, func() { _ = socket.Close() })
+	}
+	return socket, err
 }
 
 func (oracleFlavour) attempt(_ *link.Call, do func() error) error { return do() }
