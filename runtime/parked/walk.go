@@ -30,6 +30,9 @@ type walk struct {
 	take    func(*broker.Message) error // if set, gets the waiting messages, which are removed
 	who     string
 
+	// expected saves a question for each message. An error that has stopped waiting
+	// never waits again, so what is stale here only leaves a message to the next sweep.
+	expected     map[string]store.Copy
 	patientUntil time.Time
 	seen         map[string]struct{}         // error ids
 	matched      map[store.Fingerprint]int64 // the Seq last paired with such a message
@@ -52,6 +55,9 @@ func (d *Desk) newWalk(queue string) *walk {
 func (w *walk) run(ctx context.Context) error {
 	version, err := w.store.ErrorsVersion(ctx)
 	if err != nil {
+		return err
+	}
+	if w.expected, err = w.store.Copies(ctx, w.queue); err != nil {
 		return err
 	}
 	w.patientUntil = time.Now().Add(recordWithin)
@@ -149,7 +155,10 @@ func (w *walk) hand(m *broker.Message, id string) (broker.Verdict, error) {
 }
 
 func (w *walk) byID(ctx context.Context, m *broker.Message) (c store.Copy, err error) {
-	known := false
+	c, known := w.expected[ErrorID(m)]
+	if known {
+		return c, nil
+	}
 	err = store.Poll(ctx, func() (bool, error) {
 		c, known, err = w.store.CopyByID(ctx, ErrorID(m))
 		return known || time.Now().After(w.patientUntil), err

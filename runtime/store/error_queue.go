@@ -27,6 +27,18 @@ func (s *Store) CopyByID(ctx context.Context, id string) (c Copy, found bool, er
 	return c, found, err
 }
 
+// Copies are, by id, the errors whose messages an error queue should hold.
+func (s *Store) Copies(ctx context.Context, errorQueue string) (map[string]Copy, error) {
+	copies := map[string]Copy{}
+	err := s.Query(ctx, `SELECT id, status, seq, place FROM weir_errors WHERE queued = 1 AND error_queue = ?`, []any{errorQueue}, func(r Row) error {
+		var c Copy
+		err := r.Scan(c.fields()...)
+		copies[c.ID] = c
+		return err
+	})
+	return copies, err
+}
+
 // Fingerprint tells apart the messages in error queues that name no error. Equal
 // messages in one queue share it.
 type Fingerprint [16]byte
