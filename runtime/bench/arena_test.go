@@ -5,7 +5,6 @@ package bench
 import (
 	"bytes"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -71,7 +70,7 @@ func newArena(t testing.TB, w workload, c contender) *arena {
 		a.url = testserver.SharedRabbitMQ(t).VHost(t)
 	}
 	var err error
-	a.Broker, err = connect.Open(a.url, a.dataDir, slog.New(slog.DiscardHandler))
+	a.Broker, err = connect.Open(a.url, a.dataDir, nil, nil)
 	must(t, err)
 	must(t, a.Declare(t.Context(), engine.Queues(loadSite(t, w.site))))
 	a.close = func() {

@@ -87,7 +87,7 @@ func (s *site) open() {
 		s.t.Fatal(diags.Errs())
 	}
 	log := slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelError}))
-	b, err := connect.Open(s.brokerURL, s.dataDir, log)
+	b, err := connect.Open(s.brokerURL, s.dataDir, nil, log)
 	s.must(err)
 	st, err := store.Open(s.t.Context(), s.storeURL, s.dataDir)
 	s.must(err)

@@ -91,7 +91,7 @@ func newRig(t *testing.T, s setup) *rig {
 		r.brokerLink, r.storeLink = newLink(t, r.brokerURL+"?heartbeat=3"), newLink(t, r.storeURL)
 	}
 	var err error
-	r.peer, err = connect.Open(r.brokerURL, r.data, nil)
+	r.peer, err = connect.Open(r.brokerURL, r.data, nil, nil)
 	must(t, err)
 	r.host = testserver.Private(t, func(h *testserver.Host) (*testserver.Host, error) { return h, nil })
 	t.Cleanup(func() {

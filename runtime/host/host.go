@@ -53,7 +53,7 @@ func Open(ctx context.Context, plan *dsl.Plan, config Config) (*Host, error) {
 	if err := config.checkVolume(); err != nil {
 		return nil, err
 	}
-	b, err := connect.Open(config.BrokerURL, config.DataDir, config.Log)
+	b, err := connect.Open(config.BrokerURL, config.DataDir, engine.Queues(plan), config.Log)
 	if err != nil {
 		return nil, err
 	}

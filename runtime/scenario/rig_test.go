@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"bytes"
-	"log/slog"
 	"maps"
 	"os"
 	"os/exec"
@@ -55,7 +54,7 @@ func (r *rig) write(input, source string) {
 	r.must(os.WriteFile(filepath.Join(r.dir, "main.hcl"), []byte(source), 0o600))
 	r.weir("queue", "retry", input)
 	var err error
-	r.broker, err = connect.Open(r.brokerURL, filepath.Join(r.dir, ".weir"), slog.New(slog.DiscardHandler))
+	r.broker, err = connect.Open(r.brokerURL, filepath.Join(r.dir, ".weir"), nil, nil)
 	r.must(err)
 	r.t.Cleanup(func() { r.must(r.broker.Close()) })
 }

@@ -27,6 +27,8 @@ const DefaultConfirmTimeout = 30 * time.Second
 type Options struct {
 	// URLs are the nodes of one cluster, tried in turn.
 	URLs []string
+	// Queues say how to read and reach those that were declared by another process.
+	Queues []broker.Queue
 	// ConfirmTimeout is how long a broker that is not blocked may confirm nothing
 	// before its connection counts as lost.
 	ConfirmTimeout time.Duration
@@ -48,7 +50,7 @@ type Broker struct {
 	unreachable atomic.Pointer[error]
 	connections sync.Map // of *connection
 	sessions    sync.Map // of *session
-	declared    atomic.Pointer[map[string]broker.Queue]
+	queues      sync.Map // of broker.Queue, by name
 }
 
 // Open checks the options. It does not connect: each call does so when it needs to.
@@ -69,7 +71,7 @@ func Open(options Options) (*Broker, error) {
 	}
 	b.life, b.end = context.WithCancelCause(context.Background())
 	b.control, b.publishing = newPool(b, "control"), newPool(b, "publish")
-	b.declared.Store(&map[string]broker.Queue{})
+	b.learn(options.Queues)
 	go b.probe()
 	return b, nil
 }

@@ -63,8 +63,9 @@ type browser struct {
 	conn    *connection
 	budget  *budget
 
-	left  int // of the messages that were waiting at the start
-	pages []*page
+	left   int  // of the messages that were waiting at the start
+	rivals bool // whether the queue had other consumers then
+	pages  []*page
 }
 
 type page struct {
@@ -90,7 +91,7 @@ func (w *browser) begin(ctx context.Context) error {
 		}
 	}
 	q, err := w.inspect()
-	w.left = q.Messages
+	w.left, w.rivals = q.Messages, q.Consumers > 0
 	return err
 }
 
@@ -203,15 +204,15 @@ func (w *browser) putBack() error {
 			return w.conn.explain(err)
 		}
 	}
-	for _, p := range w.pages {
-		if err := w.closePage(p); err != nil {
+	for i, p := range w.pages {
+		if err := w.closePage(p, len(w.pages)-1-i); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *browser) closePage(p *page) error {
+func (w *browser) closePage(p *page, later int) error {
 	q, err := w.inspect()
 	if err != nil {
 		return err
@@ -220,8 +221,9 @@ func (w *browser) closePage(p *page) error {
 		return w.conn.explain(err)
 	}
 	limit := browsePatience
-	if q.Consumers > p.counted { // others may take what comes back, and then the count never gets there
-		if p != w.last() {
+	// Others may take what comes back, and then the count never gets there.
+	if w.rivals || q.Consumers > p.counted+later {
+		if later > 0 {
 			return nil
 		}
 		limit = browseIdle

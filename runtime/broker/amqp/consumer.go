@@ -16,7 +16,7 @@ type consumer struct {
 	ch         channel
 	queue      string
 	deliveries <-chan amqp091.Delivery
-	counted    int // how many of the queue's consumers are this channel's
+	counted    int // how many of the queue's consumers may be this channel's: a cancelled one counts while it holds messages
 
 	floor uint64          // all tags up to here are acknowledged
 	above map[uint64]bool // and so are these
@@ -82,7 +82,6 @@ func (c *consumer) acknowledge(tags []uint64) error {
 // while an added one only stands by.
 func (c *consumer) finish(maybeSingle bool) error {
 	if !maybeSingle {
-		c.counted--
 		return c.ch.Cancel(consumerTag, false)
 	}
 	if c.floor == 0 && len(c.above) == 0 {

@@ -3,7 +3,6 @@ package amqp
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"strings"
@@ -17,16 +16,7 @@ import (
 
 // Declare implements broker.Broker.
 func (b *Broker) Declare(ctx context.Context, queues []broker.Queue) error {
-	for {
-		old := b.declared.Load()
-		declared := maps.Clone(*old)
-		for _, q := range queues {
-			declared[q.Name] = q
-		}
-		if b.declared.CompareAndSwap(old, &declared) {
-			break
-		}
-	}
+	b.learn(queues)
 	return b.withChannel(ctx, func(ch channel) error {
 		for _, q := range queues {
 			if err := declare(ch, q); err != nil {
@@ -103,8 +93,18 @@ func arguments(q broker.Queue) amqp091.Table {
 	return args
 }
 
-// queue is a queue as it was last declared, or else unmanaged.
-func (b *Broker) queue(name string) broker.Queue { return (*b.declared.Load())[name] }
+func (b *Broker) learn(queues []broker.Queue) {
+	for _, q := range queues {
+		b.queues.Store(q.Name, q)
+	}
+}
+
+// queue is a queue as it was last learnt, or else unmanaged.
+func (b *Broker) queue(name string) broker.Queue {
+	known, _ := b.queues.Load(name)
+	q, _ := known.(broker.Queue)
+	return q
+}
 
 // route gives the exchange and routing key that reach a queue.
 func (b *Broker) route(queue string) (exchange, key string) {

@@ -14,11 +14,12 @@ import (
 
 // Open gives the embedded broker in dataDir if url is empty, and otherwise
 // RabbitMQ at one or more amqp:// or amqps:// URLs with commas between them.
-func Open(url, dataDir string, logger *slog.Logger) (broker.Broker, error) {
+// queues are the site's, which one who only reads need not declare.
+func Open(url, dataDir string, queues []broker.Queue, logger *slog.Logger) (broker.Broker, error) {
 	if url == "" {
 		return opened(sqlite.Open(filepath.Join(dataDir, "queues.db")))
 	}
-	return opened(amqp.Open(amqp.Options{URLs: split(url), Logger: logger}))
+	return opened(amqp.Open(amqp.Options{URLs: split(url), Queues: queues, Logger: logger}))
 }
 
 // Survey is Open for one who only looks.

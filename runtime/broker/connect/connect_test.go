@@ -16,7 +16,7 @@ func TestSplit(t *testing.T) {
 
 func TestNoURLMeansTheEmbeddedBroker(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), ".weir")
-	b, err := Open("", dir, nil)
+	b, err := Open("", dir, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +27,7 @@ func TestNoURLMeansTheEmbeddedBroker(t *testing.T) {
 }
 
 func TestAnotherSchemeIsRefused(t *testing.T) {
-	if b, err := Open("kafka://host", t.TempDir(), nil); b != nil || err == nil {
+	if b, err := Open("kafka://host", t.TempDir(), nil, nil); b != nil || err == nil {
 		t.Errorf("got %v, %v", b, err)
 	}
 }
