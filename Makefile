@@ -4,6 +4,9 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 # Test packages start servers of their own, so few run at once.
 TEST_PACKAGES_AT_ONCE ?= 2
 
+# Property tests draw the same cases on each run. 0 draws new ones.
+export RAPID_SEED ?= 1
+
 # By default, the detector sleeps for a second as each process ends.
 RACE_TEST = GORACE=atexit_sleep_ms=0 go test -race -vet=off
 

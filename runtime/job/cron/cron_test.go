@@ -55,7 +55,7 @@ func TestNextAgreesWithAClockWatcher(t *testing.T) {
 			_, offset := at.In(s.zone).Zone()
 			return at.UTC().Add(time.Duration(offset) * time.Second)
 		}
-		at := change.Add(-3 * time.Hour)
+		at := change.Add(-3 * time.Hour).Truncate(time.Minute) // some zone files end a span at 03:14:07 in 2038
 		for seen, fires := reading(at), false; !fires || !at.After(after); {
 			at = at.Add(time.Minute)
 			fires = hour < 0 && reading(at).Minute() == minute
