@@ -28,10 +28,13 @@ func main() {
 	host.RaiseHeapFloor()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends weir at once
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: newStandardOutput(ctx), stderr: os.Stderr}
 	err := a.root().ExecuteContext(ctx)
 	if a.log != nil {
 		a.log.Flush()
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
 	}
 	code, said := errors.AsType[exitCode](err)
 	if err != nil && !said {

@@ -43,6 +43,7 @@ func (a *app) operateOn(how dsl.Options, cmd *cobra.Command, work operationWork)
 			return err
 		}
 		defer func() { err = errors.Join(err, o.Close()) }()
+		o.Desk.Waiting = func() { o.notef("Waiting for another process to finish its work on the errors.") }
 		return work(cmd.Context(), o, args)
 	}
 	return cmd

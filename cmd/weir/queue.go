@@ -24,7 +24,8 @@ var _ = register(func(a *app) *cobra.Command {
 			Use: "take QUEUE", Args: operands(1, 1), ValidArgsFunction: a.completeFirst(queueNames),
 			Short: "Remove all of a queue's messages, and print them",
 			Long: "Remove all of a queue's messages, and print their bodies; only --json keeps their ids and headers too.\n" +
-				"A message is removed only after it has been written. Taking a parked message discards its error.",
+				"A message is removed only after it has been written, so write to a file: what a pipe took and never showed is gone.\n" +
+				"Taking a parked message discards its error.",
 		}, takeQueue),
 		a.operate(&cobra.Command{
 			Use: "retry QUEUE", Args: operands(1, 1), ValidArgsFunction: a.completeFirst(queueNames),

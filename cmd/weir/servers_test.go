@@ -11,7 +11,3 @@ import (
 func TestOperatingOnRabbitMQAndPostgreSQL(t *testing.T) {
 	runScripts(t, "testdata/operate", "WEIR_BROKER="+testserver.RabbitMQ(t).URL, "WEIR_STORE="+testserver.Postgres(t).Database(t))
 }
-
-func TestReadingALongQueueOnRabbitMQ(t *testing.T) {
-	runScripts(t, "testdata/rabbitmq", "WEIR_BROKER="+testserver.RabbitMQ(t).URL)
-}

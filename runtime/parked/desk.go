@@ -21,6 +21,7 @@ const (
 	// marked until it is done, so a crash leaves only the lease, which expires.
 	lease    = "parked"
 	leaseTTL = 10 * time.Second
+	longWait = 2 * time.Second
 	// finishWithin lets a batch that is being sent be marked, after an interrupt.
 	finishWithin = 3 * time.Second
 )
@@ -29,6 +30,9 @@ const (
 // processes too. In its methods, who names the operator for the audit log, and is
 // "" for weir itself.
 type Desk struct {
+	// Waiting is called when an action has had to wait a while for another.
+	Waiting func()
+
 	broker broker.Broker
 	store  *store.Store
 	queues []broker.Queue
@@ -41,7 +45,7 @@ type Desk struct {
 
 // New makes the desk for a site's queues. Discard alone needs no broker.
 func New(b broker.Broker, s *store.Store, queues []broker.Queue) *Desk {
-	return &Desk{broker: b, store: s, queues: queues, surplus: map[string]int{}}
+	return &Desk{Waiting: func() {}, broker: b, store: s, queues: queues, surplus: map[string]int{}}
 }
 
 // Selection chooses errors. Unless it names ids or statuses, it takes only those
@@ -136,7 +140,12 @@ func (d *Desk) each(ctx context.Context, filters []store.ErrorFilter, visit func
 }
 
 func (d *Desk) alone(ctx context.Context, work func(context.Context) error) error {
-	return d.store.WithLease(ctx, lease, leaseTTL, work)
+	waiting := time.AfterFunc(longWait, d.Waiting)
+	defer waiting.Stop()
+	return d.store.WithLease(ctx, lease, leaseTTL, func(ctx context.Context) error {
+		waiting.Stop()
+		return work(ctx)
+	})
 }
 
 // finishing outlives ctx by a moment.

@@ -33,16 +33,16 @@ func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Me
 	if err := b.usable(ctx); err != nil {
 		return err
 	}
-	w := &browser{broker: b, queue: queue, budget: newBudget(maxPage, browseBytes), onePage: singleConsumer(b.queue(queue))}
+	w := &browser{broker: b, queue: queue, budget: newBudget(maxPage, browseBytes)}
 	var err error
 	if w.conn, err = b.dial(ctx, queue+" browse", w.budget); err != nil {
 		return err
 	}
 	defer w.conn.close()
-	// Even when ctx has ended, the pages get a moment to go back in order.
+	// Even when ctx has ended, the pages get time to go back in order.
 	grace, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(closeLimit, cancel) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(browsePatience, cancel) })()
 	err = w.conn.during(grace, func() error {
 		if err := w.begin(ctx); err != nil {
 			return err
@@ -57,11 +57,10 @@ func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Me
 }
 
 type browser struct {
-	broker  *Broker
-	queue   string
-	onePage bool
-	conn    *connection
-	budget  *budget
+	broker *Broker
+	queue  string
+	conn   *connection
+	budget *budget
 
 	left   int  // of the messages that were waiting at the start
 	rivals bool // whether the queue had other consumers then
@@ -92,6 +91,10 @@ func (w *browser) begin(ctx context.Context) error {
 	}
 	q, err := w.inspect()
 	w.left, w.rivals = q.Messages, q.Consumers > 0
+	if known := w.broker.queue(w.queue); w.rivals && ordered(known) && !known.Managed {
+		// It may have no single active consumer, and then the other would overtake what is held here.
+		return fmt.Errorf("%w: reading the unmanaged queue %s beside its consumer could change its order: pause that first", broker.ErrBusy, w.queue)
+	}
 	return err
 }
 
@@ -161,6 +164,9 @@ func (w *browser) next(ctx context.Context) (*amqp091.Delivery, error) {
 		late := time.Since(start) > browsePatience
 		// With no other consumer to have taken them, the messages are on their way or have expired.
 		if drained = q.Messages == 0 && (q.Consumers > len(w.pages) || late); late && !drained {
+			if len(w.pages) > 1 { // the first page has it
+				return nil, w.pastTheWindow()
+			}
 			return nil, fmt.Errorf("%w: %s serves one consumer at a time, and another has it", broker.ErrBusy, w.queue)
 		}
 	}
@@ -176,9 +182,8 @@ func (w *browser) makeRoom() error {
 		if w.last().kept < w.last().size {
 			return nil
 		}
-		if w.onePage {
-			return fmt.Errorf("%w: RabbitMQ shows only the first %d messages of the ordered queue %s without removing them",
-				broker.ErrBusy, size, w.queue)
+		if singleConsumer(w.broker.queue(w.queue)) {
+			return w.pastTheWindow()
 		}
 		size = min(2*w.last().size, maxPage)
 	}
@@ -187,6 +192,11 @@ func (w *browser) makeRoom() error {
 		w.pages = append(w.pages, &page{consumer: c, size: size})
 	}
 	return err
+}
+
+func (w *browser) pastTheWindow() error {
+	return fmt.Errorf("%w: RabbitMQ shows only the first %d messages of the ordered queue %s without removing them",
+		broker.ErrBusy, broker.Window, w.queue)
 }
 
 // putBack closes the pages, each only when the queue has taken the last one back.
@@ -199,14 +209,29 @@ func (w *browser) putBack() error {
 		for range unread {
 		}
 	}(w.last().deliveries)
-	for _, p := range w.pages { // first all, or one would be given what another puts back
-		if err := p.finish(w.onePage); err != nil {
-			return w.conn.explain(err)
-		}
+	if err := w.finish(); err != nil {
+		return w.conn.explain(err)
 	}
 	for i, p := range w.pages {
 		if err := w.closePage(p, len(w.pages)-1-i); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// finish readies the pages to be closed. It cancels as few as it can: RabbitMQ puts
+// what is on its way to a cancelled consumer back ahead of the rest.
+func (w *browser) finish() error {
+	if len(w.pages) == 1 {
+		return w.last().finish()
+	}
+	for _, p := range w.pages {
+		// The last has room for what the others put back.
+		if p == w.last() || p.hasAcknowledged() {
+			if err := p.cancel(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -220,17 +245,19 @@ func (w *browser) closePage(p *page, later int) error {
 	if err := p.ch.Close(); err != nil {
 		return w.conn.explain(err)
 	}
-	limit := browsePatience
 	// Others may take what comes back, and then the count never gets there.
+	whileConsumed := closeLimit // by one who came just now, or still by p
 	if w.rivals || q.Consumers > p.counted+later {
 		if later > 0 {
 			return nil
 		}
-		limit = browseIdle
+		whileConsumed = browseIdle
 	}
-	for start, want := time.Now(), q.Messages+p.kept; err == nil && q.Messages < want && time.Since(start) < limit; {
+	for start, want := time.Now(), q.Messages+p.kept; err == nil && q.Messages < want; q, err = w.inspect() {
+		if waited := time.Since(start); waited > browsePatience || waited > whileConsumed && q.Consumers > later {
+			break
+		}
 		time.Sleep(browsePoll)
-		q, err = w.inspect()
 	}
 	return err
 }

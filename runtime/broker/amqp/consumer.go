@@ -80,11 +80,8 @@ func (c *consumer) acknowledge(tags []uint64) error {
 // Both cancelling a consumer and adding one wait for the queue. Cancelling a
 // single active consumer could start the next before our messages are back,
 // while an added one only stands by.
-func (c *consumer) finish(maybeSingle bool) error {
-	if !maybeSingle {
-		return c.ch.Cancel(consumerTag, false)
-	}
-	if c.floor == 0 && len(c.above) == 0 {
+func (c *consumer) finish() error {
+	if !c.hasAcknowledged() {
 		return nil
 	}
 	if err := c.ch.Qos(1, 0, false); err != nil {
@@ -94,3 +91,8 @@ func (c *consumer) finish(maybeSingle bool) error {
 	_, err := c.ch.Consume(c.queue, consumerTag+"-closing", false, false, false, false, amqp091.Table{"x-priority": int32(-1)})
 	return err
 }
+
+// cancel is finish for a consumer that must be given no more.
+func (c *consumer) cancel() error { return c.ch.Cancel(consumerTag, false) }
+
+func (c *consumer) hasAcknowledged() bool { return c.floor > 0 || len(c.above) > 0 }

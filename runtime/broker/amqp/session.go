@@ -146,8 +146,7 @@ func (s *session) run(commits chan *commit) {
 	s.in.close(func() {
 		committing.Wait()
 		s.budget.lift()
-		q := s.broker.queue(s.consumer.queue)
-		if s.consumer.finish(singleConsumer(q) || !q.Managed) == nil {
+		if s.consumer.finish() == nil {
 			_ = s.consumer.ch.Close() // closing the connection does as well
 		}
 	})

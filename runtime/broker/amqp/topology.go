@@ -69,9 +69,11 @@ func ensureQueue(ch channel, q broker.Queue) error {
 var inequivalence = regexp.MustCompile(
 	`.*inequivalent arg '([^']*)'.*: received (?:the value )?(none|'[^']*').* but current is (?:the value )?(none|'[^']*').*`)
 
-// singleConsumer is false of an error queue: RabbitMQ shows a single consumer
+// ordered is false of an error queue: RabbitMQ shows a single consumer
 // only so many messages, and error queues are browsed to their end.
-func singleConsumer(q broker.Queue) bool { return q.Managed && !q.Shared && q.ErrorQueue != "" }
+func ordered(q broker.Queue) bool { return !q.Shared && q.ErrorQueue != "" }
+
+func singleConsumer(q broker.Queue) bool { return q.Managed && ordered(q) }
 
 func arguments(q broker.Queue) amqp091.Table {
 	args := amqp091.Table{

@@ -142,6 +142,25 @@ func TestAnOrderedQueueShowsOneWindow(t *testing.T) {
 	f.Same(f.Browse("in", func(int) broker.Verdict { return broker.Remove }), IDs(0, 600))
 }
 
+func TestAnUnmanagedQueueKeepsItsOrder(t *testing.T) {
+	t.Parallel()
+	const count = 3 * broker.Window
+	f, other := site(t)
+	_, err := other.QueueDeclare("theirs", true, false, false, false, amqp091.Table{"x-queue-type": "quorum", "x-single-active-consumer": true})
+	f.Must(err)
+	f.Must(f.Broker.Declare(t.Context(), []broker.Queue{{Name: "theirs", ErrorQueue: "errors"}}))
+	f.Fill("theirs", count, 1)
+	browse := func() error {
+		return f.Broker.Browse(t.Context(), "theirs", func(*broker.Message) (broker.Verdict, error) { return broker.Keep, nil })
+	}
+	says(t, browse(), fmt.Sprint("first ", broker.Window))
+	s := f.Consume("theirs", broker.ConsumeOptions{})
+	f.Relay(s, "out", 1)
+	says(t, browse(), "pause that first")
+	f.Relay(s, "out", count-1)
+	f.Holds("out", IDs(0, count))
+}
+
 func TestABrowseBorrowsTheQueueFromASession(t *testing.T) {
 	const count = 3 * broker.Window
 	f, _ := site(t)

@@ -93,6 +93,16 @@ var browseCases = []testCase{
 		}
 		f.Holds("in", IDs(2, 4))
 	}},
+	{"a browse that stops removing keeps the rest in order", func(f Fixture) {
+		f.Fill("errors", 3000, 1)
+		f.Browse("errors", func(i int) broker.Verdict {
+			if i == 1000 {
+				return broker.Stop
+			}
+			return broker.Remove
+		})
+		f.Holds("errors", IDs(1000, 3000))
+	}},
 	{"a session does not overtake a browse", func(f Fixture) {
 		f.Fill("in", 600, 1)
 		var s broker.Session
