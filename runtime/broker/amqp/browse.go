@@ -47,7 +47,10 @@ func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Me
 		if err := w.begin(ctx); err != nil {
 			return err
 		}
-		err := w.walk(ctx, visit)
+		stopped, err := w.walk(ctx, visit)
+		if stopped {
+			w.holdRest(grace)
+		}
 		return cmp.Or(err, w.putBack())
 	})
 	if err != nil {
@@ -62,9 +65,10 @@ type browser struct {
 	conn   *connection
 	budget *budget
 
-	left   int  // of the messages that were waiting at the start
-	rivals bool // whether the queue had other consumers then
-	pages  []*page
+	left        int  // of the messages that were waiting at the start
+	rivals      bool // whether the queue had other consumers then
+	redelivered bool // of the latest message
+	pages       []*page
 }
 
 type page struct {
@@ -98,32 +102,32 @@ func (w *browser) begin(ctx context.Context) error {
 	return err
 }
 
-func (w *browser) walk(ctx context.Context, visit func(*broker.Message) (broker.Verdict, error)) error {
+// walk reports whether it was stopped, by visit or by ctx.
+func (w *browser) walk(ctx context.Context, visit func(*broker.Message) (broker.Verdict, error)) (stopped bool, err error) {
 	for {
 		d, err := w.next(ctx)
 		if d == nil {
-			return err
+			return ctx.Err() != nil, err
 		}
 		m := incoming(d)
 		verdict, err := visit(&m)
 		if err != nil || verdict == broker.Stop {
 			w.last().kept++
-			w.takeReturned(ctx, d)
-			return err
+			return true, err
 		}
 		if verdict != broker.Remove {
 			w.last().kept++
 		} else if err := w.last().acknowledge([]uint64{d.DeliveryTag}); err != nil {
-			return err
+			return false, err
 		}
 	}
 }
 
-// takeReturned holds the rest of the messages that were delivered before.
-// RabbitMQ would put ours back behind those.
-func (w *browser) takeReturned(ctx context.Context, d *amqp091.Delivery) {
-	for d.Redelivered {
-		if d, _ = w.next(ctx); d == nil { // it is the best that can be done, and the visits are over
+// holdRest takes what could otherwise change places with the pages: the messages that were
+// delivered before, which RabbitMQ would put ours behind, and those sent for acknowledged ones.
+func (w *browser) holdRest(ctx context.Context) {
+	for len(w.pages) > 0 && (w.redelivered || w.last().hasAcknowledged() && w.last().kept < w.last().size) {
+		if d, _ := w.next(ctx); d == nil { // it is the best that can be done, and the visits are over
 			return
 		}
 		w.last().kept++
@@ -149,6 +153,7 @@ func (w *browser) next(ctx context.Context) (*amqp091.Delivery, error) {
 			}
 			w.budget.release(1, len(d.Body))
 			w.left--
+			w.redelivered = d.Redelivered
 			return &d, nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
