@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -80,9 +82,17 @@ func (a *app) notef(format string, args ...any) {
 }
 
 // table lines results up in columns. It prints nothing until it is flushed.
-type table struct{ *tabwriter.Writer }
+type table struct {
+	*tabwriter.Writer
+	out *bufio.Writer // or each cell would be a write
+}
 
-func (a *app) table() table { return table{tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)} }
+func (a *app) table() table {
+	out := bufio.NewWriter(a.stdout)
+	return table{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), out}
+}
+
+func (t table) Flush() error { return cmp.Or(t.Writer.Flush(), t.out.Flush()) }
 
 func (t table) row(cells ...any) {
 	texts := collect(cells, func(cell any) string {
