@@ -42,6 +42,7 @@ func TestFaultsOfTheBroker(t *testing.T) {
 	r := newRig(t, setup{site: relaying, rabbit: testserver.RabbitMQ(t), grace: 2 * time.Second})
 	r.brokerURL += "?heartbeat=60" // weir is frozen for as long as an alarm takes to raise
 	r.run()
+	r.rabbit.SaveQueues(t)
 	r.suffer(killBroker, memoryAlarm, fault{name: "SIGTERM during a memory alarm", strike: func(r *rig) func() {
 		mend := memoryAlarm.strike(r)
 		r.weir.awaitUnready("blocked")

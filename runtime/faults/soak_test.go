@@ -31,7 +31,12 @@ func TestSoak(t *testing.T) {
 	r.burst = max(r.burst, (*soakMessages+*soakFaults-1) / *soakFaults)
 	for left := *soakFaults; left > 0; left -= len(kinds) {
 		rand.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
-		r.suffer(kinds[:min(left, len(kinds))]...)
+		for _, f := range kinds[:min(left, len(kinds))] {
+			if f.name == killBroker.name {
+				r.rabbit.SaveQueues(t)
+			}
+			r.suffer(f)
+		}
 	}
 	r.expectOrder()
 	r.expectNoErrors()

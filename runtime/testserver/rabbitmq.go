@@ -88,6 +88,13 @@ func (s *RabbitServer) VHost(t testing.TB) string {
 // Kill ends the node as kill -9 does.
 func (s *RabbitServer) Kill() { s.process.Kill() }
 
+// SaveQueues must come between declaring a queue and Kill. RabbitMQ is late to write its
+// list of quorum queues, and one that is missing from it comes back with no leader.
+func (s *RabbitServer) SaveQueues(t testing.TB) {
+	t.Helper()
+	s.Ctl(t, "eval", "[dets:sync(Table) || Table <- dets:all()].")
+}
+
 // Start brings a killed node back, with its data and addresses.
 func (s *RabbitServer) Start(t testing.TB) {
 	t.Helper()

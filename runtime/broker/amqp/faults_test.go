@@ -168,6 +168,7 @@ func TestOnAPrivateNode(t *testing.T) {
 		f.Fill("in", 10, 1)
 		s := f.Consume("in", broker.ConsumeOptions{})
 		d := f.Receive(s, 10)
+		server.SaveQueues(t)
 		server.Kill()
 		f.Ends(s)
 		if r := f.Result(s.Commit(Forward("out", d...))); r.Settled != 0 || r.Err == nil || s.Err() == nil {
