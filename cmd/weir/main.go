@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // zones must not depend on what a machine has installed
 
@@ -33,12 +34,13 @@ func main() {
 	if a.log != nil {
 		a.log.Flush()
 	}
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted")
-	}
 	code, said := errors.AsType[exitCode](err)
 	if err != nil && !said {
-		fmt.Fprintf(a.stderr, "%s: %s\n", colour(a.stderr).Paint(diag.Red, "Error"), diag.Printable(err.Error()))
+		text := err.Error()
+		if ctx.Err() != nil { // the rest may say what was left half done
+			text = strings.ReplaceAll(text, context.Canceled.Error(), "interrupted")
+		}
+		fmt.Fprintf(a.stderr, "%s: %s\n", colour(a.stderr).Paint(diag.Red, "Error"), diag.Printable(text))
 		code = failure
 	}
 	os.Exit(int(code))
