@@ -171,11 +171,8 @@ func (o *operation) settled(ctx context.Context, verb string, result parked.Resu
 			o.notef("Settled messages are still in %s, until weir run removes them: %v", errorQueue, err)
 		}
 	}
-	if result.Blocked > 0 {
-		o.notef("Left %s held behind an earlier one of the same key.", diag.Plural(result.Blocked, "message"))
-	}
-	if result.NoQueue > 0 {
-		o.notef("Left %s with no queue to go back to.", diag.Plural(result.NoQueue, "message"))
+	for _, sentence := range result.Left() {
+		o.notef("%s", sentence)
 	}
 	return errors.Join(err, o.done(map[string]any{verb: result.Done, "left": result.Blocked + result.NoQueue},
 		"%s %s.", strings.ToUpper(verb[:1])+verb[1:], diag.Plural(result.Done, "message")))

@@ -37,14 +37,8 @@ flow "fill" {
 }`
 
 func TestReadingLongQueuesOnRabbitMQ(t *testing.T) {
-	check := func(t *testing.T, err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	url, site, padding := testserver.RabbitMQ(t).URL, t.TempDir(), strings.Repeat("x", 1000)
-	check(t, os.WriteFile(filepath.Join(site, "main.hcl"), fmt.Appendf(nil, longSite, padding), 0o600))
+	must(t, os.WriteFile(filepath.Join(site, "main.hcl"), fmt.Appendf(nil, longSite, padding), 0o600))
 	var stderr strings.Builder
 	weir := func(args string) *exec.Cmd {
 		stderr.Reset()
@@ -83,12 +77,12 @@ func TestReadingLongQueuesOnRabbitMQ(t *testing.T) {
 		t.Run("leaving "+name+" keeps order", func(t *testing.T) {
 			peek := weir("queue peek shared")
 			pipe, err := peek.StdoutPipe()
-			check(t, err)
-			check(t, peek.Start())
+			must(t, err)
+			must(t, peek.Start())
 			for lines, n := bufio.NewScanner(pipe), 0; n < 1700 && lines.Scan(); {
 				n++
 			}
-			check(t, c.leave(peek.Process, pipe))
+			must(t, c.leave(peek.Process, pipe))
 			if err := peek.Wait(); peek.ProcessState.ExitCode() != 1 || stderr.String() != c.says {
 				t.Errorf("%v: %s", err, &stderr)
 			}

@@ -37,24 +37,18 @@ queue "kept" {}
 `
 
 func TestPlanOnlyReads(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	rabbit, database, site := testserver.RabbitMQ(t), testserver.Postgres(t).Database(t), t.TempDir()
 	vhost := rabbit.VHost(t)
 	weir := func(args ...string) *exec.Cmd {
 		return exec.Command("weir", append(args, "-C", site, "--broker", vhost, "--store", database, "--var", "token=MARKER")...)
 	}
 	db, err := sql.Open("pgx", database)
-	check(err)
+	must(t, err)
 	defer db.Close()
 	// A row's xmin changes whenever it is written, even with the same values.
 	everything := func() string {
 		var rows string
-		check(db.QueryRow(`SELECT coalesce(string_agg(tablename || query_to_xml('SELECT xmin, * FROM ' || tablename, true, false, '')::text, '' ORDER BY tablename), '')
+		must(t, db.QueryRow(`SELECT coalesce(string_agg(tablename || query_to_xml('SELECT xmin, * FROM ' || tablename, true, false, '')::text, '' ORDER BY tablename), '')
 			FROM pg_tables WHERE schemaname = current_schema()`).Scan(&rows))
 		for _, kind := range []string{"queues", "exchanges", "bindings"} {
 			rows += string(rabbit.API(t, http.MethodGet, kind+"/"+path.Base(vhost)+"?columns=name,arguments,source,destination", ""))
@@ -83,12 +77,12 @@ func TestPlanOnlyReads(t *testing.T) {
 			t.Errorf("plan changed the environment from\n%s\nto\n%s", before, after)
 		}
 	}
-	check(os.WriteFile(filepath.Join(site, "main.hcl"), []byte(surveyedSite), 0o600))
+	must(t, os.WriteFile(filepath.Join(site, "main.hcl"), []byte(surveyedSite), 0o600))
 	plan("[kept keptError]")
 
 	running := testserver.Start(t, weir("run", "--listen", "127.0.0.1:0"))
 	var deployed *store.Deployment
-	check(store.Poll(t.Context(), func() (bool, error) {
+	must(t, store.Poll(t.Context(), func() (bool, error) {
 		select {
 		case <-running.Exited():
 			return true, fmt.Errorf("weir run ended: %s", running.Log())
@@ -112,7 +106,7 @@ func TestPlanOnlyReads(t *testing.T) {
 	plan("[]")
 
 	rabbit.API(t, http.MethodPut, "queues/"+path.Base(vhost)+"/classic", `{"durable":true}`)
-	check(os.WriteFile(filepath.Join(site, "more.hcl"), []byte(`
+	must(t, os.WriteFile(filepath.Join(site, "more.hcl"), []byte(`
 queue "classic" {}
 queue "theirs" { managed = false }
 queue "bound" {

@@ -87,9 +87,9 @@ func TestRecoveryFromAnOutage(t *testing.T) {
 	if mail := mailpit.Mails(t)[0]; !strings.Contains(mail.Subject, "OUCCBOUMDMSPSyncReqEBF") || mail.To[0].Address != "operations@utility.example" {
 		t.Errorf("the mail is %q, to %v", mail.Subject, mail.To)
 	}
-	await("the parked message", func() bool { // a peek misses what the site's own look at the queue is holding
-		return strings.Contains(weir("queue", "peek", "OUCCBSPSyncRequestError"), strings.TrimSpace(read(t, "demo/messages/sp-disconnected.xml")))
-	})
+	if parked := weir("queue", "peek", "OUCCBSPSyncRequestError"); !strings.Contains(parked, strings.TrimSpace(read(t, "demo/messages/sp-disconnected.xml"))) {
+		t.Errorf("the error queue holds\n%s", parked)
+	}
 
 	up.Store(true)
 	weir("queue", "retry", "OUCCBSPSyncRequest")

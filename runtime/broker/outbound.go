@@ -129,9 +129,6 @@ func brokersOwn(header string) bool {
 	return strings.HasPrefix(header, "x-first-death-") || strings.HasPrefix(header, "x-last-death-")
 }
 
-// BrowsePatience is how long a browse waits for its turn at a queue.
-const BrowsePatience = 10 * time.Second
-
 // BeingBrowsed is the ErrBusy of a queue that another browse has.
 func BeingBrowsed(queue string) error {
 	return fmt.Errorf("%w: another command is browsing %s", ErrBusy, queue)

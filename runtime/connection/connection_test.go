@@ -184,7 +184,7 @@ func TestServersThatDoNotAnswer(t *testing.T) {
 			wantError(t, call(t.Context(), silent, Limits{Timeout: 500 * time.Millisecond}), value.Technical, link.Unreachable, "timeout of 500ms")
 
 			ctx, cancel := context.WithCancel(t.Context())
-			// Oracle's driver races with a context that ends while it dials, so the client speaks first.
+			// The call is cancelled once it is under way.
 			cancels := serve(t, func(conn net.Conn) {
 				if name != "smtp" { // which waits to be greeted
 					_, _ = conn.Read(make([]byte, 1))

@@ -189,12 +189,7 @@ func settled(format string, result parked.Result, err error) (string, error) {
 	if result.Done > 0 {
 		words = append(words, fmt.Sprintf(format, diag.Plural(result.Done, "message")))
 	}
-	if result.Blocked > 0 {
-		words = append(words, fmt.Sprintf("Left %s held behind an earlier one of the same key.", diag.Plural(result.Blocked, "message")))
-	}
-	if result.NoQueue > 0 {
-		words = append(words, fmt.Sprintf("Left %s with no queue to go back to.", diag.Plural(result.NoQueue, "message")))
-	}
+	words = append(words, result.Left()...)
 	if err != nil && result.Done > 0 {
 		err = fmt.Errorf("%s Then it stopped: %w", words[0], err)
 	}

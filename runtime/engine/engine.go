@@ -26,6 +26,7 @@ import (
 	"github.com/weirflow/weir/dsl/eval"
 	"github.com/weirflow/weir/runtime/broker"
 	"github.com/weirflow/weir/runtime/executor"
+	"github.com/weirflow/weir/runtime/internal/grace"
 	"github.com/weirflow/weir/runtime/parked"
 	"github.com/weirflow/weir/runtime/store"
 	"github.com/weirflow/weir/runtime/trigger"
@@ -123,9 +124,8 @@ func (e *Engine) Run(ctx context.Context, started func()) error {
 	started()
 
 	// Work under way outlives ctx by the grace period.
-	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	working, abandon := grace.After(ctx, e.Grace)
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(e.Grace, abandon) })()
 
 	var running sync.WaitGroup
 	running.Go(func() { e.keepHouse(ctx) })

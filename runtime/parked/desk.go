@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirflow/weir/dsl/diag"
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/grace"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -69,6 +70,17 @@ type Result struct {
 	NoQueue int
 	// ErrorQueues now have messages for Sweep.
 	ErrorQueues []string
+}
+
+// Left says what was passed over and why, a sentence for each reason.
+func (r *Result) Left() (sentences []string) {
+	if r.Blocked > 0 {
+		sentences = append(sentences, fmt.Sprintf("Left %s held behind an earlier one of the same key.", diag.Plural(r.Blocked, "message")))
+	}
+	if r.NoQueue > 0 {
+		sentences = append(sentences, fmt.Sprintf("Left %s with no queue to go back to.", diag.Plural(r.NoQueue, "message")))
+	}
+	return sentences
 }
 
 func (r *Result) touch(errorQueue string) {
@@ -148,21 +160,11 @@ func (d *Desk) alone(ctx context.Context, work func(context.Context) error) erro
 	})
 }
 
-// finishing outlives ctx by a moment.
-func finishing(ctx context.Context) (context.Context, context.CancelFunc) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(finishWithin, cancel) })
-	return lasting, func() {
-		stop()
-		cancel()
-	}
-}
-
 func (d *Desk) audit(ctx context.Context, who, action, subject string, messages int) error {
 	if who == "" || messages == 0 {
 		return nil
 	}
-	ctx, cancel := finishing(ctx)
+	ctx, cancel := grace.After(ctx, finishWithin)
 	defer cancel()
 	return d.store.Audit(ctx, store.Change{Who: who, Action: action, Subject: store.Clip(subject, MaxHeader), Detail: diag.Plural(messages, "message")})
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/grace"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -170,7 +171,7 @@ func (r *retry) send(ctx context.Context, list []store.Error) error {
 		r.touch(e.ErrorQueue)
 	}
 
-	ctx, cancel := finishing(ctx)
+	ctx, cancel := grace.After(ctx, finishWithin)
 	defer cancel()
 	if err := r.broker.Publish(ctx, messages...); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/grace"
 	"github.com/weirflow/weir/runtime/store"
 )
 
@@ -88,7 +89,7 @@ func (w *walk) browse(ctx context.Context, visit func(*broker.Message) (broker.V
 		}
 		return visit(m)
 	})
-	ctx, cancel := finishing(ctx)
+	ctx, cancel := grace.After(ctx, finishWithin)
 	defer cancel()
 	if failed := w.save(ctx); failed != nil {
 		return failed

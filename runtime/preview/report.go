@@ -118,5 +118,3 @@ func (r *Report) Markdown(w io.Writer) error {
 	_, err := io.WriteString(w, b.String())
 	return err
 }
-
-// count spells a number of things: "1 message", "10,000 messages".

@@ -10,6 +10,7 @@ import (
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
 	"github.com/weirflow/weir/runtime/broker"
+	"github.com/weirflow/weir/runtime/internal/grace"
 )
 
 const (
@@ -40,16 +41,15 @@ func (b *Broker) Browse(ctx context.Context, queue string, visit func(*broker.Me
 	}
 	defer w.conn.close()
 	// Even when ctx has ended, the pages get time to go back in order.
-	grace, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	lasting, cancel := grace.After(ctx, browsePatience)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(browsePatience, cancel) })()
-	err = w.conn.during(grace, func() error {
+	err = w.conn.during(lasting, func() error {
 		if err := w.begin(ctx); err != nil {
 			return err
 		}
 		stopped, err := w.walk(ctx, visit)
 		if stopped {
-			w.holdRest(grace)
+			w.holdRest(lasting)
 		}
 		return cmp.Or(err, w.putBack())
 	})
